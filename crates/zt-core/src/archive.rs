@@ -1,0 +1,192 @@
+//! An opened file.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::Arc;
+
+use crate::entry::Origin;
+use crate::error::contain_panic;
+use crate::verify::verify_entries;
+use crate::{Attributes, Context, Entry, Error, ErrorKind, Report, Result, Tensor};
+
+/// How many names a message lists.
+const NAMES_SHOWN: usize = 20;
+
+type Check = Arc<dyn Fn(&Context) -> Result<()> + Send + Sync>;
+
+/// Ordered, named, lazy entries, plus attributes: what every file opens as, and what every
+/// encoder takes.
+#[derive(Clone, Default)]
+pub struct Archive {
+    entries: Vec<Entry>,
+    positions: HashMap<Box<str>, usize>,
+    attributes: Attributes,
+    remarks: Vec<String>,
+    primary: Option<Box<str>>,
+    checks: Vec<Check>,
+    origin: Option<Arc<Origin>>,
+}
+
+/// Reading.
+impl Archive {
+    /// The name of the format that the archive was opened as; `None` if it was built in memory.
+    pub fn format(&self) -> Option<&'static str> {
+        self.origin.as_ref().map(|origin| origin.format)
+    }
+
+    /// Every entry, in the file's order.
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    /// The entry of that name.
+    ///
+    /// # Errors
+    /// If there is none; the message lists those there are.
+    pub fn entry(&self, name: &str) -> Result<&Entry> {
+        let found = self.positions.get(name).map(|&position| &self.entries[position]);
+        found.ok_or_else(|| self.no_such_entry(&format!("there is no entry {name:?}")))
+    }
+
+    /// The entry that a read with no name takes: the only one, or a movie's `video`.
+    ///
+    /// # Errors
+    /// If there is no such entry; the message lists those there are.
+    pub fn primary(&self) -> Result<&Entry> {
+        match (&self.primary, &self.entries[..]) {
+            (Some(name), _) => self.entry(name),
+            (None, [only]) => Ok(only),
+            (None, _) => Err(self.no_such_entry("one entry must be named")),
+        }
+    }
+
+    /// What the file says about itself as a whole.
+    pub fn attributes(&self) -> &Attributes {
+        &self.attributes
+    }
+
+    /// Oddities that do not keep the file from being read, such as a misleading extension.
+    pub fn remarks(&self) -> &[String] {
+        &self.remarks
+    }
+
+    /// Decodes everything and checks every checksum, in bounded memory.
+    ///
+    /// # Errors
+    /// On damage, or if there are entries and none of them could be checked.
+    pub fn verify(&self) -> Result<Report> {
+        let context = Origin::context(self.origin.as_deref());
+        let verify = || {
+            self.checks.iter().try_for_each(|check| check(context))?;
+            verify_entries(&self.entries, context)
+        };
+        contain_panic(verify).map_err(|error| self.locate(error))
+    }
+
+    fn locate(&self, error: Error) -> Error {
+        match &self.origin {
+            Some(origin) => origin.locate(error),
+            None => error,
+        }
+    }
+
+    fn no_such_entry(&self, problem: &str) -> Error {
+        let names: Vec<String> =
+            self.entries.iter().take(NAMES_SHOWN).map(|e| format!("{:?}", e.name())).collect();
+        let message = match self.entries.len() {
+            0 => "there are no entries".to_owned(),
+            1..=NAMES_SHOWN => format!("{problem}; the entries are {}", names.join(", ")),
+            len => format!(
+                "{problem}; the entries are {} and {} more",
+                names.join(", "),
+                len - NAMES_SHOWN
+            ),
+        };
+        self.locate(Error::new(ErrorKind::NoSuchEntry, message))
+    }
+}
+
+/// Building.
+impl Archive {
+    /// An archive with no entries.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds an entry.
+    ///
+    /// # Errors
+    /// If its name is taken.
+    pub fn push(&mut self, entry: Entry) -> Result<()> {
+        if self.positions.contains_key(entry.name()) {
+            return Err(Error::damaged(format!("two entries are named {:?}", entry.name())));
+        }
+        self.positions.insert(entry.name().into(), self.entries.len());
+        self.entries.push(entry);
+        Ok(())
+    }
+
+    /// The attributes, for changing.
+    pub fn attributes_mut(&mut self) -> &mut Attributes {
+        &mut self.attributes
+    }
+
+    /// Adds to the [`remarks`](Self::remarks).
+    pub fn add_remark(&mut self, remark: impl Into<String>) {
+        self.remarks.push(remark.into());
+    }
+
+    /// Names the [`primary`](Self::primary) entry.
+    pub fn set_primary(&mut self, name: &str) {
+        self.primary = Some(name.into());
+    }
+
+    /// Adds a step to [`verify`](Self::verify), for rules of the format that concern no one entry.
+    pub fn add_check(&mut self, check: impl Fn(&Context) -> Result<()> + Send + Sync + 'static) {
+        self.checks.push(Arc::new(check));
+    }
+
+    pub(crate) fn bind(&mut self, origin: Arc<Origin>) {
+        let has_siblings = self.entries.len() > 1;
+        self.entries.iter_mut().for_each(|entry| entry.bind(&origin, has_siblings));
+        self.origin = Some(origin);
+    }
+}
+
+impl From<Entry> for Archive {
+    fn from(entry: Entry) -> Self {
+        Self {
+            positions: HashMap::from([(entry.name().into(), 0)]),
+            entries: vec![entry],
+            ..Self::default()
+        }
+    }
+}
+
+/// An archive of one entry, named `data`.
+impl From<Tensor> for Archive {
+    fn from(tensor: Tensor) -> Self {
+        Entry::from_tensor("data", tensor).into()
+    }
+}
+
+macro_rules! archives_from_references {
+    ($($type:ty),*) => {$(
+        impl From<&$type> for Archive {
+            fn from(value: &$type) -> Self {
+                value.clone().into()
+            }
+        }
+    )*};
+}
+
+archives_from_references!(Tensor, Entry, Archive);
+
+impl fmt::Debug for Archive {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Archive")
+            .field("format", &self.format())
+            .field("entries", &self.entries)
+            .finish_non_exhaustive()
+    }
+}

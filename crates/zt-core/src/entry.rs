@@ -1,0 +1,348 @@
+//! One lazy array of an archive.
+
+use std::fmt;
+use std::io::Write;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use crate::decoder::Decoder;
+use crate::error::contain_panic;
+use crate::layout::Layout;
+use crate::read::{Batches, Content, Pieces, Session};
+use crate::view::View;
+use crate::{
+    Attributes, ByteOrder, Context, DType, Element, Error, Result, Selection, Source, Stored,
+    Tensor, element,
+};
+
+static NO_ATTRIBUTES: Attributes = Attributes::new();
+
+/// The context of entries that come from no file, and so cannot be a bomb.
+static UNLIMITED: std::sync::LazyLock<Context> =
+    std::sync::LazyLock::new(|| Context::new().for_file(u64::MAX));
+
+/// The file that an entry or archive came from.
+#[derive(Debug)]
+pub(crate) struct Origin {
+    pub(crate) path: Option<Box<Path>>,
+    pub(crate) format: &'static str,
+    pub(crate) context: Context,
+}
+
+impl Origin {
+    pub(crate) fn locate(&self, error: Error) -> Error {
+        error.located(self.path.as_deref(), Some(self.format))
+    }
+
+    pub(crate) fn context(origin: Option<&Self>) -> &Context {
+        origin.map_or(&UNLIMITED, |origin| &origin.context)
+    }
+}
+
+#[derive(Clone)]
+enum Body {
+    Ready(Arc<Content>),
+    Deferred(Arc<Deferred>),
+    Unreadable(Error),
+}
+
+struct Deferred {
+    describe: Box<dyn Fn() -> Result<Entry> + Send + Sync>,
+    content: OnceLock<Arc<Content>>,
+}
+
+/// A named array that has not been read yet. Cheap to clone, and safe to read from several threads.
+///
+/// An entry that cannot be read stays listed, and every call that needs its contents fails.
+#[derive(Clone)]
+pub struct Entry {
+    name: Arc<str>,
+    attributes: Option<Arc<Attributes>>,
+    body: Body,
+    view: Option<Arc<View>>,
+    origin: Option<Arc<Origin>>,
+    /// Whether errors should name the entry: the only one of a file goes without saying.
+    has_siblings: bool,
+}
+
+/// Making entries.
+impl Entry {
+    fn new(name: &str, body: Body) -> Self {
+        Self {
+            name: name.into(),
+            attributes: None,
+            body,
+            view: None,
+            origin: None,
+            has_siblings: false,
+        }
+    }
+
+    fn ready(name: &str, content: Result<Content>) -> Result<Self> {
+        content.map(|content| Self::new(name, Body::Ready(Arc::new(content))))
+    }
+
+    /// An entry for a tensor in memory.
+    pub fn from_tensor(name: &str, tensor: Tensor) -> Self {
+        let layout =
+            Layout::new(Source::from_bytes(tensor.bytes().clone())).byte_order(ByteOrder::NATIVE);
+        Self::raw(name, tensor.dtype().clone(), tensor.shape(), layout)
+            .unwrap_or_else(|error| Self::unreadable(name, error))
+    }
+
+    /// An entry whose elements are stored as `layout` says.
+    ///
+    /// # Errors
+    /// If the shape is impossible or reaches past the layout's bytes.
+    pub fn raw(name: &str, dtype: DType, shape: &[usize], layout: Layout) -> Result<Self> {
+        Self::ready(name, Content::raw(dtype, shape, layout))
+    }
+
+    /// An entry of known shape that `decoder` produces.
+    ///
+    /// # Errors
+    /// If the shape is impossible.
+    pub fn decoded(
+        name: &str,
+        dtype: DType,
+        shape: &[usize],
+        decoder: impl Decoder + 'static,
+    ) -> Result<Self> {
+        Self::ready(name, Content::decoded(dtype, shape, true, Box::new(decoder)))
+    }
+
+    /// An entry of rows of `row_shape`, whose number only [`Decoder::count`] can tell.
+    ///
+    /// # Errors
+    /// If the shape is impossible.
+    pub fn counted(
+        name: &str,
+        dtype: DType,
+        row_shape: &[usize],
+        decoder: impl Decoder + 'static,
+    ) -> Result<Self> {
+        Self::ready(
+            name,
+            Content::decoded(dtype, &[&[1], row_shape].concat(), false, Box::new(decoder)),
+        )
+    }
+
+    /// An entry with a header of its own, which `describe` reads when it is first needed. Only
+    /// the type, shape and elements of the entry that it returns are used.
+    pub fn deferred(
+        name: &str,
+        describe: impl Fn() -> Result<Entry> + Send + Sync + 'static,
+    ) -> Self {
+        Self::new(
+            name,
+            Body::Deferred(Arc::new(Deferred {
+                describe: Box::new(describe),
+                content: OnceLock::new(),
+            })),
+        )
+    }
+
+    /// An entry that is listed but fails with `error`.
+    pub fn unreadable(name: &str, error: Error) -> Self {
+        Self::new(name, Body::Unreadable(error))
+    }
+
+    /// The same entry under another name.
+    #[must_use]
+    pub fn with_name(self, name: &str) -> Self {
+        Self { name: name.into(), ..self }
+    }
+
+    /// The same entry with other attributes.
+    #[must_use]
+    pub fn with_attributes(self, attributes: Attributes) -> Self {
+        Self { attributes: Some(Arc::new(attributes)), ..self }
+    }
+
+    pub(crate) fn bind(&mut self, origin: &Arc<Origin>, has_siblings: bool) {
+        self.origin.get_or_insert_with(|| origin.clone());
+        self.has_siblings |= has_siblings;
+    }
+}
+
+/// Describing and reading.
+impl Entry {
+    /// The entry's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// What is needed to interpret the array. A selection does not change them.
+    pub fn attributes(&self) -> &Attributes {
+        self.attributes.as_deref().unwrap_or(&NO_ATTRIBUTES)
+    }
+
+    /// The type of the elements.
+    ///
+    /// # Errors
+    /// If the entry is unreadable.
+    pub fn dtype(&self) -> Result<&DType> {
+        self.guard(|| Ok(&self.content()?.dtype))
+    }
+
+    /// The shape as far as headers tell it: a length that would take a scan is `None`.
+    ///
+    /// # Errors
+    /// If the entry is unreadable.
+    pub fn shape(&self) -> Result<Vec<Option<usize>>> {
+        self.guard(|| match &self.view {
+            Some(view) => Ok(view.shape().into_iter().map(Some).collect()),
+            None => Ok(self.content()?.known_shape()),
+        })
+    }
+
+    /// The shape, scanning the file once if its headers do not tell.
+    ///
+    /// # Errors
+    /// If the entry is unreadable, or the scan meets damage.
+    pub fn exact_shape(&self) -> Result<Vec<usize>> {
+        self.guard(|| Ok(self.view()?.shape()))
+    }
+
+    /// Narrows the entry, reading no elements. It needs the [`exact_shape`](Self::exact_shape).
+    ///
+    /// Takes a [`Selection`], NumPy's notation as text (`"::10, 0"`), or for axis 0 alone an
+    /// [`Index`](crate::Index), a range, an integer or a `Vec` of positions.
+    ///
+    /// # Errors
+    /// If the selection is malformed, is out of range, or splits the blocks of a quantized type.
+    pub fn select(&self, selection: impl TryInto<Selection, Error: Into<Error>>) -> Result<Self> {
+        self.guard(|| {
+            let view = self.view()?.select(&selection.try_into().map_err(Into::into)?)?;
+            self.content()?.block_axes(&view, self.context())?;
+            Ok(Self { view: Some(Arc::new(view)), ..self.clone() })
+        })
+    }
+
+    /// Reads the array. Elements that a mapping or bytes in memory already hold in C order,
+    /// native byte order and aligned are shared, not copied.
+    ///
+    /// # Errors
+    /// If the entry is unreadable, damaged or over the limit on decoded bytes.
+    pub fn read(&self) -> Result<Tensor> {
+        self.guard(|| {
+            let view = self.view()?;
+            let bytes = Session::new(self.clone(), &view, true)?.read_last(&view)?;
+            Tensor::from_bytes(self.content()?.dtype.clone(), &view.shape(), bytes)
+        })
+    }
+
+    /// Reads the array into `values`. After a failure they hold nothing of use.
+    ///
+    /// # Errors
+    /// As [`read`](Self::read), or if their type or number is not the entry's.
+    pub fn read_into<T: Element>(&self, values: &mut [T]) -> Result<()> {
+        self.guard(|| element::expect::<T>(self.dtype()?))?;
+        if let Some(bytes) = T::bytes_mut(values) {
+            return self.read_into_bytes(bytes);
+        }
+        let mut bytes = crate::buffer::Buffer::zeroed(size_of_val(values))?;
+        self.read_into_bytes(&mut bytes)?;
+        values.copy_from_slice(
+            T::view(&bytes).ok_or_else(|| Error::damaged("a bool is neither 0 nor 1"))?,
+        );
+        Ok(())
+    }
+
+    /// As [`read_into`](Self::read_into), for any element type.
+    ///
+    /// # Errors
+    /// As [`read`](Self::read), or if the length of `bytes` is not the entry's.
+    pub fn read_into_bytes(&self, bytes: &mut [u8]) -> Result<()> {
+        self.guard(|| {
+            let view = self.view()?;
+            Session::new(self.clone(), &view, false)?.read_last_into(&view, bytes)
+        })
+    }
+
+    /// Reads `rows` positions of axis 0 at a time, in constant memory. The last batch may be shorter.
+    ///
+    /// # Errors
+    /// If the entry is unreadable or has no axes, or `rows` is zero.
+    pub fn batches(&self, rows: usize) -> Result<Batches> {
+        self.guard(|| Batches::new(self, rows))
+    }
+
+    /// Reads the array's bytes in pieces of a size that suits the format, in bounded memory.
+    ///
+    /// # Errors
+    /// If the entry is unreadable, or implausibly large for its file.
+    pub fn pieces(&self) -> Result<Pieces> {
+        self.guard(|| Pieces::new(self))
+    }
+
+    /// Writes the elements in C order, little-endian, in bounded memory.
+    ///
+    /// # Errors
+    /// If reading or writing fails.
+    pub fn write_to(&self, mut writer: impl Write) -> Result<()> {
+        for piece in self.pieces()? {
+            writer.write_all(&crate::read::to_little_endian(self.dtype()?, piece?)?)?;
+        }
+        Ok(())
+    }
+
+    /// Lends the bytes as they are stored, whatever their strides, byte order and alignment.
+    ///
+    /// # Errors
+    /// Rather than copy: unless the entry is whole and stored raw, in one byte order, in a source
+    /// that is mapped or in memory.
+    pub fn stored(&self) -> Result<Stored> {
+        self.guard(|| {
+            let stored = self.content()?.stored().filter(|_| self.view.is_none());
+            stored.ok_or_else(|| {
+                Error::unsupported("only a whole, uncompressed entry of a mapped file can be lent")
+            })
+        })
+    }
+
+    pub(crate) fn content(&self) -> Result<&Arc<Content>> {
+        match &self.body {
+            Body::Ready(content) => Ok(content),
+            Body::Unreadable(error) => Err(error.clone()),
+            Body::Deferred(deferred) => {
+                if let Some(content) = deferred.content.get() {
+                    return Ok(content);
+                }
+                let content = (deferred.describe)()?.content()?.clone();
+                Ok(deferred.content.get_or_init(|| content))
+            }
+        }
+    }
+
+    pub(crate) fn view(&self) -> Result<Arc<View>> {
+        match &self.view {
+            Some(view) => Ok(view.clone()),
+            None => Ok(Arc::new(View::whole(self.content()?.exact_shape(self.context())?))),
+        }
+    }
+
+    pub(crate) fn context(&self) -> &Context {
+        Origin::context(self.origin.as_deref())
+    }
+
+    /// Runs `work` so that its failure or panic names the file and the entry.
+    pub(crate) fn guard<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        contain_panic(work).map_err(|error| {
+            let error = if self.has_siblings { error.with_entry(&self.name) } else { error };
+            match &self.origin {
+                Some(origin) => origin.locate(error),
+                None => error,
+            }
+        })
+    }
+}
+
+impl fmt::Debug for Entry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Entry")
+            .field("name", &self.name)
+            .field("attributes", self.attributes())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,123 @@
+//! What an entry holds: type, shape, and the way to its elements.
+
+use std::sync::OnceLock;
+
+use super::raw::Raw;
+use crate::decoder::Decoder;
+use crate::indices::Indices;
+use crate::layout::Layout;
+use crate::view::View;
+use crate::{Context, DType, Error, Result, Stored};
+
+/// NumPy's limit.
+const MOST_AXES: usize = 64;
+
+pub(crate) struct Content {
+    pub(crate) dtype: DType,
+    /// Until `exact` is set, the length of axis 0 is a placeholder.
+    claimed: Vec<usize>,
+    exact: OnceLock<Vec<usize>>,
+    pub(crate) data: Data,
+}
+
+pub(crate) enum Data {
+    Raw(Raw),
+    Decoded(Box<dyn Decoder>),
+}
+
+impl Content {
+    pub(crate) fn raw(dtype: DType, shape: &[usize], layout: Layout) -> Result<Self> {
+        check_shape(&dtype, shape)?;
+        let data = Data::Raw(Raw::new(&dtype, &block_shape(&dtype, shape), layout)?);
+        Ok(Self { dtype, claimed: Vec::new(), exact: shape.to_vec().into(), data })
+    }
+
+    pub(crate) fn decoded(
+        dtype: DType,
+        shape: &[usize],
+        is_exact: bool,
+        decoder: Box<dyn Decoder>,
+    ) -> Result<Self> {
+        check_shape(&dtype, shape)?;
+        let exact = if is_exact { shape.to_vec().into() } else { OnceLock::new() };
+        Ok(Self { dtype, claimed: shape.to_vec(), exact, data: Data::Decoded(decoder) })
+    }
+
+    pub(crate) fn known_shape(&self) -> Vec<Option<usize>> {
+        match self.exact.get() {
+            Some(shape) => shape.iter().copied().map(Some).collect(),
+            None => self
+                .claimed
+                .iter()
+                .enumerate()
+                .map(|(axis, &len)| (axis > 0).then_some(len))
+                .collect(),
+        }
+    }
+
+    pub(crate) fn exact_shape(&self, context: &Context) -> Result<&[usize]> {
+        if let Some(shape) = self.exact.get() {
+            return Ok(shape);
+        }
+        let mut shape = self.claimed.clone();
+        if let Data::Decoded(decoder) = &self.data {
+            shape[0] = decoder.count(context)?;
+        }
+        check_shape(&self.dtype, &shape)?;
+        Ok(self.exact.get_or_init(|| shape))
+    }
+
+    /// The shape in units of `dtype.size()` bytes.
+    pub(crate) fn block_shape(&self, context: &Context) -> Result<Vec<usize>> {
+        Ok(block_shape(&self.dtype, self.exact_shape(context)?))
+    }
+
+    /// The positions of `view` on the axes of [`Self::block_shape`].
+    pub(crate) fn block_axes(&self, view: &View, context: &Context) -> Result<Vec<Indices>> {
+        if self.dtype.block_len() == 1 {
+            return Ok(view.axes.clone());
+        }
+        let shape = self.exact_shape(context)?;
+        let blocks = block_shape(&self.dtype, shape);
+        let last = blocks.len() - 1;
+        if (last..shape.len()).any(|axis| view.axes[axis].as_range() != Some(0..shape[axis])) {
+            return Err(Error::unsupported(format!(
+                "the selection would split blocks of {}",
+                self.dtype
+            )));
+        }
+        Ok([&view.axes[..last], &[Indices::span(0..blocks[last])]].concat())
+    }
+
+    pub(crate) fn stored(&self) -> Option<Stored> {
+        match &self.data {
+            Data::Raw(raw) => raw.stored(),
+            Data::Decoded(_) => None,
+        }
+    }
+}
+
+fn check_shape(dtype: &DType, shape: &[usize]) -> Result<()> {
+    if shape.len() > MOST_AXES {
+        return Err(Error::unsupported(format!(
+            "{} axes are more than the {MOST_AXES} of an array",
+            shape.len()
+        )));
+    }
+    if shape.iter().any(|&len| isize::try_from(len).is_err()) {
+        return Err(Error::damaged(format!("shape {shape:?} is larger than any array can be")));
+    }
+    dtype.byte_len(shape).map(drop)
+}
+
+/// Blocks run along the last axis, or through the whole array if they straddle its rows.
+fn block_shape(dtype: &DType, shape: &[usize]) -> Vec<usize> {
+    match shape {
+        _ if dtype.block_len() == 1 => shape.to_vec(),
+        [outer @ .., last] if last.is_multiple_of(dtype.block_len()) => {
+            [outer, &[last / dtype.block_len()]].concat()
+        }
+        _ if shape.contains(&0) => vec![0],
+        _ => vec![shape.iter().product::<usize>() / dtype.block_len()],
+    }
+}

@@ -1,0 +1,17 @@
+//! Turns a view of an entry into bytes.
+
+mod content;
+mod decoded;
+mod fetch;
+mod gather;
+mod raw;
+mod session;
+mod stream;
+mod swap;
+mod target;
+
+pub(crate) use content::{Content, Data};
+pub(crate) use session::Session;
+pub use stream::{Batches, Pieces};
+pub(crate) use swap::to_little_endian;
+pub(crate) use target::Target;

@@ -1,0 +1,140 @@
+//! Reads entries that declare a layout.
+
+use super::Target;
+use super::fetch::Fetcher;
+use super::gather::Gather;
+use super::swap::Swap;
+use crate::buffer::is_aligned;
+use crate::checksum::Checksum;
+use crate::indices::Indices;
+use crate::layout::{Layout, Storage, c_strides};
+use crate::{Bytes, Context, DType, Error, Result, Stored};
+
+pub(crate) struct Raw {
+    layout: Layout,
+    strides: Vec<u64>,
+    /// The bytes from the first element to the end of the last.
+    extent: u64,
+    swap: Option<Swap>,
+}
+
+impl Raw {
+    pub(super) fn new(dtype: &DType, shape: &[usize], mut layout: Layout) -> Result<Self> {
+        let strides = layout.strides.take().unwrap_or_else(|| c_strides(shape, dtype.size()));
+        if strides.len() != shape.len() {
+            return Err(Error::damaged(format!(
+                "{} strides do not fit shape {shape:?}",
+                strides.len()
+            )));
+        }
+        let widths = shape
+            .iter()
+            .zip(&strides)
+            .map(|(&len, stride)| stride.saturating_mul(len.saturating_sub(1) as u64));
+        let extent = if shape.contains(&0) {
+            0
+        } else {
+            widths.fold(dtype.size() as u64, u64::saturating_add)
+        };
+        let held = layout.storage.size().saturating_sub(layout.offset);
+        if extent > held || isize::try_from(extent).is_err() {
+            return Err(Error::damaged(format!(
+                "cut short: shape {shape:?} of {dtype} needs {extent} bytes, but {held} are there"
+            )));
+        }
+        Ok(Self { swap: Swap::plan(dtype, &layout.orders), layout, strides, extent })
+    }
+
+    pub(crate) fn has_checksum(&self) -> bool {
+        self.layout.checksum.is_some()
+    }
+
+    pub(super) fn is_compressed(&self) -> bool {
+        matches!(self.layout.storage, Storage::Compressed { .. })
+    }
+
+    /// Whether reading in C order moves through the storage in one direction.
+    pub(super) fn is_sequential(&self) -> bool {
+        self.strides.is_sorted_by(|a, b| a >= b)
+    }
+
+    fn is_most_of_storage(&self) -> bool {
+        self.extent >= self.layout.storage.size() / 2
+    }
+
+    pub(super) fn stored(&self) -> Option<Stored> {
+        let byte_order = *self.layout.orders.first()?;
+        let bytes = self.layout.storage.share(self.layout.offset, self.extent)?;
+        let is_uniform = self.layout.orders.iter().all(|order| *order == byte_order);
+        is_uniform.then(|| Stored { bytes, strides: self.strides.clone(), byte_order })
+    }
+
+    pub(super) fn fetcher(&self, is_whole: bool) -> Fetcher {
+        let is_due = |checksum: &&Checksum| {
+            is_whole && (self.is_most_of_storage() || !checksum.has_passed())
+        };
+        Fetcher::new(
+            self.layout.storage.clone(),
+            self.layout.checksum.as_ref().filter(is_due).map(Checksum::start),
+        )
+    }
+
+    /// With `trust_mapping`, bytes lent from a mapping are not touched, so their checksum is skipped.
+    pub(super) fn read(
+        &self,
+        dtype: &DType,
+        axes: &[Indices],
+        mut target: Target<'_>,
+        fetcher: &mut Fetcher,
+        trust_mapping: bool,
+        context: &Context,
+    ) -> Result<Bytes> {
+        let len = target.len();
+        let mut gather = Gather::new(axes, &self.strides, self.layout.offset, dtype.size());
+        let lendable = gather.contiguous().filter(|_| target.is_pending());
+        if let Some(offset) = lendable.filter(|_| self.swap.is_none())
+            && let Some(shared) = self.layout.storage.share(offset, len as u64)
+            && is_aligned(&shared, dtype.alignment())
+            && (shared.is_mapped() && trust_mapping || *dtype != DType::BOOL)
+        {
+            if shared.is_mapped() && trust_mapping {
+                fetcher.skip_checksum();
+            }
+            fetcher.share(offset, len as u64)?;
+            return Ok(shared);
+        }
+        if target.is_pending() {
+            context.check_decoded_bytes(len as u64)?;
+        }
+        if let Some(offset) = lendable
+            && self.is_compressed()
+            && len as u64 == self.extent
+            && self.is_most_of_storage()
+            && offset.is_multiple_of(dtype.alignment() as u64)
+        {
+            // Decompressing all in one call is much faster, and costs only the bytes around the array.
+            let mut whole = context
+                .allocate(usize::try_from(self.layout.storage.size()).unwrap_or(usize::MAX))?;
+            fetcher.read(0, &mut whole, context)?;
+            let range = offset as usize..offset as usize + len;
+            self.normalize(dtype, &mut whole[range.clone()]);
+            return Bytes::from(whole)
+                .slice(range)
+                .ok_or_else(|| Error::damaged("the array leaves its stream"));
+        }
+        let output = target.bytes()?;
+        gather.fetch(fetcher, output, &mut Vec::new(), context)?;
+        self.normalize(dtype, output);
+        target.finish()
+    }
+
+    fn normalize(&self, dtype: &DType, bytes: &mut [u8]) {
+        if let Some(swap) = &self.swap {
+            swap.apply(bytes);
+        }
+        // NumPy takes any nonzero byte as true, and arrays made by Pillow hold 255.
+        if *dtype == DType::BOOL {
+            bytes.iter_mut().for_each(|byte| *byte = u8::from(*byte != 0));
+        }
+    }
+}

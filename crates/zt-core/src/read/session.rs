@@ -1,0 +1,107 @@
+//! One pass over an entry, in one call or several.
+
+use std::sync::Arc;
+
+use super::decoded::{Decoding, Progress};
+use super::fetch::Fetcher;
+use super::{Content, Data, Target};
+use crate::buffer::is_aligned;
+use crate::indices::Indices;
+use crate::view::View;
+use crate::{Bytes, Entry, Error, Result};
+
+pub(crate) struct Session {
+    pub(super) entry: Entry,
+    pub(super) content: Arc<Content>,
+    shape: Vec<usize>,
+    /// Whether the pass covers every element, and so answers for the checksum.
+    is_whole: bool,
+    trust_mapping: bool,
+    fetcher: Option<Fetcher>,
+    progress: Progress,
+}
+
+impl Session {
+    pub(crate) fn new(entry: Entry, view: &View, trust_mapping: bool) -> Result<Self> {
+        let content = entry.content()?.clone();
+        let is_all =
+            |(axis, &len): (&Indices, &usize)| axis.len() >= len && axis.sorted().0.len() == len;
+        let is_whole = view.axes.iter().zip(content.exact_shape(entry.context())?).all(is_all);
+        let shape = content.block_shape(entry.context())?;
+        Ok(Self {
+            entry,
+            content,
+            shape,
+            is_whole,
+            trust_mapping,
+            fetcher: None,
+            progress: Progress::default(),
+        })
+    }
+
+    pub(super) fn axes(&self, view: &View) -> Result<Vec<Indices>> {
+        self.content.block_axes(view, self.entry.context())
+    }
+
+    pub(super) fn byte_len(&self, axes: &[Indices]) -> Result<usize> {
+        let blocks: Vec<usize> = axes.iter().map(Indices::len).collect();
+        crate::DType::void(self.content.dtype.size()).byte_len(&blocks)
+    }
+
+    pub(super) fn read(&mut self, axes: &[Indices]) -> Result<Bytes> {
+        self.fill(axes, Target::Pending(self.byte_len(axes)?))
+    }
+
+    pub(crate) fn read_last(mut self, view: &View) -> Result<Bytes> {
+        let bytes = self.read(&self.axes(view)?)?;
+        self.finish().map(|()| bytes)
+    }
+
+    pub(crate) fn read_last_into(mut self, view: &View, output: &mut [u8]) -> Result<()> {
+        let axes = self.axes(view)?;
+        let len = self.byte_len(&axes)?;
+        if output.len() != len {
+            let (shape, dtype) = (view.shape(), &self.content.dtype);
+            let message = format!(
+                "shape {shape:?} of {dtype} takes {len} bytes, but the buffer has {}",
+                output.len()
+            );
+            return Err(Error::invalid(message));
+        }
+        if is_aligned(output, self.content.dtype.alignment()) {
+            self.fill(&axes, Target::Given(output))?;
+        } else {
+            output.copy_from_slice(&self.read(&axes)?);
+        }
+        self.finish()
+    }
+
+    fn fill(&mut self, axes: &[Indices], target: Target<'_>) -> Result<Bytes> {
+        if target.len() == 0 {
+            return target.finish();
+        }
+        let (dtype, context) = (&self.content.dtype, self.entry.context());
+        match &self.content.data {
+            Data::Raw(raw) => {
+                let fetcher = self.fetcher.get_or_insert_with(|| raw.fetcher(self.is_whole));
+                raw.read(dtype, axes, target, fetcher, self.trust_mapping, context)
+            }
+            Data::Decoded(decoder) => {
+                let (decoder, shape, progress) =
+                    (decoder.as_ref(), &self.shape, &mut self.progress);
+                Decoding { decoder, shape, item_size: dtype.size(), progress, context }
+                    .read(axes, target)
+            }
+        }
+    }
+
+    /// Checks the checksum, if one is due.
+    pub(super) fn finish(&mut self) -> Result<()> {
+        match &self.content.data {
+            Data::Raw(raw) => {
+                self.fetcher.get_or_insert_with(|| raw.fetcher(self.is_whole)).finish()
+            }
+            Data::Decoded(_) => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,272 @@
+//! Where a file's bytes come from.
+
+use std::fmt;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Component, Path};
+use std::sync::Arc;
+
+use crate::buffer::Buffer;
+use crate::reader::Reader;
+use crate::{Bytes, Context, Error, Result};
+
+/// Positioned reads from any store of known size, for [`Source::from_reader`].
+pub trait ReadAt: Send + Sync {
+    /// The size in bytes. It must not change.
+    fn size(&self) -> u64;
+
+    /// Fills all of `buffer` from `offset`. The range lies within [`size`](Self::size).
+    ///
+    /// # Errors
+    /// If the store fails, or no longer has those bytes.
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> Result<()>;
+}
+
+#[derive(Clone)]
+enum Store {
+    File(Arc<File>),
+    Memory(Bytes),
+    Custom(Arc<dyn ReadAt>),
+}
+
+/// The bytes of a file: on disk, mapped, in memory or behind a [`ReadAt`]. Cheap to clone, and
+/// safe to read from several threads.
+#[derive(Clone)]
+pub struct Source {
+    store: Store,
+    start: u64,
+    size: u64,
+    name: Option<Arc<Path>>,
+    /// Whether `name` is where the file lies, so that files beside it may be opened.
+    on_disk: bool,
+}
+
+impl Source {
+    fn new(store: Store, size: u64) -> Self {
+        Self { store, start: 0, size, name: None, on_disk: false }
+    }
+
+    /// Opens a file for positioned reads. A pipe is read to its end, as by [`Source::from_stream`].
+    ///
+    /// # Errors
+    /// If the file cannot be opened.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Self::open_with(path.as_ref(), |file, size| {
+            Ok(Self::new(Store::File(Arc::new(file)), size))
+        })
+    }
+
+    /// Maps a file, so that entries stored raw are read without a copy.
+    ///
+    /// # Safety
+    /// Nothing may change or truncate the file, or one that it refers to, while the source or any
+    /// tensor read from it lives. A change alters memory that Rust holds immutable, and touching
+    /// a page past a truncated end kills the process. Replacing the file by renaming, as zt's own
+    /// saves do, is fine.
+    ///
+    /// # Errors
+    /// If the file cannot be opened or mapped.
+    #[allow(unsafe_code)]
+    pub unsafe fn map(path: impl AsRef<Path>) -> Result<Self> {
+        // SAFETY: the caller's promise is the one that `Bytes::map` asks for.
+        Self::open_with(path.as_ref(), |file, _| {
+            Ok(Self::from_bytes(unsafe { Bytes::map(&file) }?))
+        })
+    }
+
+    fn open_with(path: &Path, regular: impl FnOnce(File, u64) -> Result<Self>) -> Result<Self> {
+        let open = || {
+            let file = File::open(path)?;
+            let metadata = file.metadata()?;
+            if !metadata.is_file() {
+                return Self::from_stream(file, &Context::new());
+            }
+            Ok(Self { on_disk: true, ..regular(file, metadata.len())? })
+        };
+        match open() {
+            Ok(source) => Ok(Self { name: Some(path.into()), ..source }),
+            Err(error) => Err(error.with_path(path)),
+        }
+    }
+
+    /// A file held in memory.
+    pub fn from_bytes(bytes: impl Into<Bytes>) -> Self {
+        let bytes = bytes.into();
+        let size = bytes.len() as u64;
+        Self::new(Store::Memory(bytes), size)
+    }
+
+    /// A file behind the caller's own reader.
+    pub fn from_reader(reader: impl ReadAt + 'static) -> Self {
+        let size = reader.size();
+        Self::new(Store::Custom(Arc::new(reader)), size)
+    }
+
+    /// Reads a stream that cannot seek, such as standard input, into memory.
+    ///
+    /// # Errors
+    /// If it fails, or is longer than the limit on decoded bytes.
+    pub fn from_stream(mut stream: impl Read, context: &Context) -> Result<Self> {
+        let mut bytes = Vec::new();
+        while stream.by_ref().take(1 << 20).read_to_end(&mut bytes)? > 0 {
+            context.check_decoded_bytes(bytes.len() as u64)?;
+        }
+        Ok(Self::from_bytes(bytes))
+    }
+
+    /// Names the source. Errors show the name, and its extension breaks ties in detection.
+    #[must_use]
+    pub fn with_name(self, name: impl AsRef<Path>) -> Self {
+        Self { name: Some(name.as_ref().into()), on_disk: false, ..self }
+    }
+
+    /// The path, or the name given.
+    pub fn name(&self) -> Option<&Path> {
+        self.name.as_deref()
+    }
+
+    /// The size in bytes.
+    pub fn size(&self) -> u64 {
+        self.size
+    }
+
+    fn check_range(&self, offset: u64, len: u64) -> Result<()> {
+        if offset.checked_add(len).is_some_and(|end| end <= self.size) {
+            return Ok(());
+        }
+        Err(Error::damaged(format!(
+            "cut short: {len} bytes are needed at offset {offset}, but it ends at {}",
+            self.size
+        )))
+    }
+
+    /// A source of `len` bytes from `offset`.
+    ///
+    /// # Errors
+    /// If they are not all there.
+    pub fn slice(&self, offset: u64, len: u64) -> Result<Self> {
+        self.check_range(offset, len)?;
+        Ok(Self { start: self.start + offset, size: len, ..self.clone() })
+    }
+
+    /// Fills `buffer` from `offset`.
+    ///
+    /// # Errors
+    /// If those bytes are not all there, or the read fails.
+    pub fn read_at(&self, offset: u64, buffer: &mut [u8]) -> Result<()> {
+        self.check_range(offset, buffer.len() as u64)?;
+        let position = self.start + offset;
+        match &self.store {
+            _ if buffer.is_empty() => {}
+            Store::File(file) => read_file(file, position, buffer)?,
+            Store::Memory(bytes) => {
+                buffer.copy_from_slice(&bytes[position as usize..][..buffer.len()])
+            }
+            Store::Custom(reader) => reader.read_at(position, buffer)?,
+        }
+        Ok(())
+    }
+
+    /// The `N` bytes at `offset`.
+    ///
+    /// # Errors
+    /// As [`read_at`](Self::read_at).
+    pub fn array<const N: usize>(&self, offset: u64) -> Result<[u8; N]> {
+        let mut bytes = [0; N];
+        self.read_at(offset, &mut bytes)?;
+        Ok(bytes)
+    }
+
+    /// The `len` bytes at `offset`: shared if the source is in memory, else read. The range is
+    /// checked first, so a false length allocates nothing.
+    ///
+    /// # Errors
+    /// As [`read_at`](Self::read_at).
+    pub fn bytes(&self, offset: u64, len: u64) -> Result<Bytes> {
+        self.check_range(offset, len)?;
+        if let Some(shared) = self.share(offset, len) {
+            return Ok(shared);
+        }
+        let mut buffer = Buffer::zeroed(usize::try_from(len).unwrap_or(usize::MAX))?;
+        self.read_at(offset, &mut buffer)?;
+        Ok(buffer.into())
+    }
+
+    pub(crate) fn share(&self, offset: u64, len: u64) -> Option<Bytes> {
+        let Store::Memory(bytes) = &self.store else { return None };
+        self.check_range(offset, len).ok()?;
+        let start = (self.start + offset) as usize;
+        bytes.slice(start..start + len as usize)
+    }
+
+    /// A buffered cursor at the start, for codecs that read through [`std::io`].
+    pub fn reader(&self) -> Reader {
+        Reader::new(self.clone())
+    }
+
+    /// Opens a file that this one refers to, such as a shard; mapped if this one is.
+    ///
+    /// # Errors
+    /// If this source is not a file on disk, `relative` leads out of its folder, or the file
+    /// cannot be opened.
+    pub fn sibling(&self, relative: &str) -> Result<Self> {
+        let Some(own) = self.name.as_deref().filter(|_| self.on_disk) else {
+            return Err(Error::unsupported(format!(
+                "{relative:?} is a separate file; open the model by its path"
+            )));
+        };
+        let outside =
+            || Error::damaged(format!("{relative:?} is not a file in the model's folder"));
+        if !Path::new(relative)
+            .components()
+            .all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
+        {
+            return Err(outside());
+        }
+        let folder =
+            own.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+        let path = folder.join(relative);
+        let target = path.canonicalize().map_err(|error| Error::from(error).with_path(&path))?;
+        // A model hub's cache links every file of a model into one other folder.
+        let beside_own_target = own.canonicalize()?.parent() == target.parent();
+        if !target.is_file() || !(beside_own_target || target.starts_with(folder.canonicalize()?)) {
+            return Err(outside());
+        }
+        match &self.store {
+            #[allow(unsafe_code)]
+            // SAFETY: the promise made to `Source::map` covers the files that this one refers to.
+            Store::Memory(bytes) if bytes.is_mapped() => unsafe { Self::map(path) },
+            _ => Self::open(path),
+        }
+    }
+}
+
+#[cfg(unix)]
+fn read_file(file: &File, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+    std::os::unix::fs::FileExt::read_exact_at(file, buffer, offset)
+}
+
+#[cfg(windows)]
+fn read_file(file: &File, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+    let mut filled = 0;
+    while filled < buffer.len() {
+        match std::os::windows::fs::FileExt::seek_read(
+            file,
+            &mut buffer[filled..],
+            offset + filled as u64,
+        )? {
+            0 => return Err(io::ErrorKind::UnexpectedEof.into()),
+            len => filled += len,
+        }
+    }
+    Ok(())
+}
+
+impl fmt::Debug for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Source")
+            .field("name", &self.name)
+            .field("size", &self.size)
+            .finish_non_exhaustive()
+    }
+}

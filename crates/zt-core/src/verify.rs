@@ -1,0 +1,85 @@
+//! Checking that a file is whole.
+
+use crate::read::Data;
+use crate::{Context, Entry, Error, ErrorKind, Result};
+
+/// How far an entry is known to be intact.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Integrity {
+    /// It decodes, and matches the checksums stored with it.
+    Checksummed,
+    /// It decodes, but has no checksum: a changed value would go unnoticed.
+    Decoded,
+    /// It could not be decoded, for a reason other than damage.
+    NotChecked(Error),
+}
+
+impl Integrity {
+    /// The stable name in `snake_case`, as JSON output and Python show it.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Checksummed => "checksummed",
+            Self::Decoded => "decoded",
+            Self::NotChecked(_) => "not_checked",
+        }
+    }
+}
+
+/// What [`Archive::verify`](crate::Archive::verify) found in a file with no damage.
+#[derive(Clone, Debug)]
+pub struct Report(Vec<(String, Integrity)>);
+
+impl Report {
+    /// The name and integrity of every entry, in the file's order.
+    pub fn entries(&self) -> impl ExactSizeIterator<Item = (&str, &Integrity)> {
+        self.0.iter().map(|(name, integrity)| (name.as_str(), integrity))
+    }
+}
+
+/// What [`Decoder::verify`](crate::codec::Decoder::verify) works with.
+#[derive(Debug)]
+pub struct Verification<'a>(&'a Entry);
+
+impl Verification<'_> {
+    /// The limits and threads in force.
+    pub fn context(&self) -> &Context {
+        self.0.context()
+    }
+
+    /// Decodes the whole entry, a few rows at a time if the decoder can select them.
+    ///
+    /// # Errors
+    /// If decoding fails.
+    pub fn decode_all(&self) -> Result<()> {
+        self.0.pieces()?.try_for_each(|piece| piece.map(drop))
+    }
+}
+
+fn verify_entry(entry: &Entry) -> Result<Integrity> {
+    let verification = Verification(entry);
+    let outcome = entry.guard(|| match &entry.content()?.data {
+        Data::Decoded(decoder) => decoder.verify(&verification),
+        Data::Raw(raw) if raw.has_checksum() => {
+            verification.decode_all().map(|()| Integrity::Checksummed)
+        }
+        Data::Raw(_) => verification.decode_all().map(|()| Integrity::Decoded),
+    });
+    outcome.or_else(|error| match error.kind() {
+        ErrorKind::Unsupported | ErrorKind::LimitExceeded => Ok(Integrity::NotChecked(error)),
+        _ => Err(error),
+    })
+}
+
+pub(crate) fn verify_entries(entries: &[Entry], context: &Context) -> Result<Report> {
+    let found =
+        context.map(entries, |entry| Ok((entry.name().to_owned(), verify_entry(entry)?)))?;
+    match found.first() {
+        Some((_, Integrity::NotChecked(reason)))
+            if found.iter().all(|(_, i)| matches!(i, Integrity::NotChecked(_))) =>
+        {
+            Err(reason.clone())
+        }
+        _ => Ok(Report(found)),
+    }
+}
