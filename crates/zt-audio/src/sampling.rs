@@ -1,0 +1,43 @@
+//! What part of a recording is wanted, and at what rate.
+
+/// A time window, a sample rate and a mix to mono. By default the audio is read as it is stored.
+///
+/// A window equals the same slice of the whole, resampled or not.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Sampling {
+    window: Option<(f64, Option<f64>)>,
+    pub(crate) rate: Option<u32>,
+    pub(crate) mono: bool,
+}
+
+impl Sampling {
+    /// All of the audio, as it is stored.
+    pub const fn new() -> Self {
+        Self { window: None, rate: None, mono: false }
+    }
+
+    /// Keeps the samples from `start` up to `end`, or to the last. Each time is rounded to the
+    /// nearest sample of the result, and a window that reaches past the audio is cut to it.
+    #[must_use]
+    pub const fn seconds(self, start: f64, end: Option<f64>) -> Self {
+        Self { window: Some((start, end)), ..self }
+    }
+
+    /// Resamples to `rate` samples a second, with no shift in time. For an encoder it is the rate
+    /// of an array that has no `sample_rate` attribute.
+    #[must_use]
+    pub const fn rate(self, rate: u32) -> Self {
+        Self { rate: Some(rate), ..self }
+    }
+
+    /// Averages the channels, which gives the shape `(samples, 1)`.
+    #[must_use]
+    pub const fn mono(self, mono: bool) -> Self {
+        Self { mono, ..self }
+    }
+
+    /// The start and end that [`seconds`](Self::seconds) set, if any.
+    pub const fn window(&self) -> Option<(f64, Option<f64>)> {
+        self.window
+    }
+}
