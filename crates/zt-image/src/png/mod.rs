@@ -1,0 +1,5 @@
+//! PNG.
+
+/// PNG.
+#[derive(Clone, Debug, Default)]
+pub struct Png;

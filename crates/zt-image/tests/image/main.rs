@@ -1,0 +1,34 @@
+//! The image formats, each against files that its reference library wrote.
+
+#[allow(dead_code)]
+mod fixtures;
+#[cfg(feature = "apng")]
+mod apng;
+#[cfg(feature = "bmp")]
+mod bmp;
+#[cfg(feature = "gif")]
+mod gif;
+#[cfg(feature = "ico")]
+mod ico;
+#[cfg(feature = "jpeg")]
+mod jpeg;
+#[cfg(feature = "jpeg2000")]
+mod jpeg2000;
+#[cfg(feature = "pcx")]
+mod pcx;
+#[cfg(feature = "png")]
+mod png;
+#[cfg(feature = "pnm")]
+mod pnm;
+#[cfg(feature = "sgi")]
+mod sgi;
+#[cfg(feature = "tga")]
+mod tga;
+#[cfg(feature = "tiff")]
+mod tiff;
+#[cfg(feature = "webp")]
+mod webp;
+#[cfg(feature = "wmf")]
+mod wmf;
+#[cfg(feature = "xbm")]
+mod xbm;
