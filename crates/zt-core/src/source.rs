@@ -68,8 +68,8 @@ impl Source {
     /// If the file cannot be opened or mapped.
     #[allow(unsafe_code)]
     pub unsafe fn map(path: impl AsRef<Path>) -> Result<Self> {
-        // SAFETY: the caller's promise is the one that `Bytes::map` asks for.
         Self::open_with(path.as_ref(), |file, _| {
+            // SAFETY: the caller's promise is the one that `Bytes::map` asks for.
             Ok(Self::from_bytes(unsafe { Bytes::map(&file) }?))
         })
     }

@@ -1,0 +1,84 @@
+//! The [`Format`] itself.
+
+use std::collections::HashSet;
+use std::io::Read;
+
+use zt_core::codec::{Confidence, Sink};
+use zt_core::{Archive, Context, Entry, Error, Format, Result, Source};
+use zt_npy::codec::{Header, MAGIC};
+
+use crate::directory::{END_SIGNATURE, LOCAL_SIGNATURE};
+use crate::member::{Member, members};
+
+/// NumPy's zip file of named arrays. Stored members are written aligned to 64 bytes, so that they
+/// map without a copy.
+#[derive(Clone, Debug, Default)]
+pub struct Npz {
+    compress: bool,
+}
+
+impl Npz {
+    /// The format with its default options.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Whether members are deflated, as by `np.savez_compressed`. Off by default.
+    #[must_use]
+    pub fn compress(self, compress: bool) -> Self {
+        Self { compress }
+    }
+}
+
+impl Format for Npz {
+    fn name(&self) -> &'static str {
+        "npz"
+    }
+
+    fn extensions(&self) -> &'static [&'static str] {
+        &["npz"]
+    }
+
+    fn sniff(&self, head: &[u8], _: &Source) -> Confidence {
+        Confidence::Likely
+            .when(head.starts_with(LOCAL_SIGNATURE) || head.starts_with(END_SIGNATURE))
+    }
+
+    fn parse(&self, source: &Source, context: &Context) -> Result<Archive> {
+        let members = members(source, context)?;
+        let plain: HashSet<&str> =
+            members.iter().map(Member::name).filter(|name| !name.ends_with(".npy")).collect();
+        let mut archive = Archive::new();
+        for member in &members {
+            // NumPy too resolves `x` to a member of that very name before `x.npy`.
+            let name = member
+                .name()
+                .strip_suffix(".npy")
+                .filter(|stem| !plain.contains(stem))
+                .unwrap_or(member.name());
+            let (member, context) = (member.clone(), context.clone());
+            archive.push(Entry::deferred(name, move || describe(&member, &context)))?;
+        }
+        Ok(archive)
+    }
+
+    fn can_write(&self) -> bool {
+        true
+    }
+
+    fn write(&self, archive: &Archive, sink: &mut Sink<'_>, context: &Context) -> Result<()> {
+        crate::write::write(archive, self.compress, sink, context)
+    }
+}
+
+fn describe(member: &Member, context: &Context) -> Result<Entry> {
+    let data = member.data()?;
+    let mut reader = data.reader()?;
+    let mut start = Vec::with_capacity(MAGIC.len());
+    reader.by_ref().take(MAGIC.len() as u64).read_to_end(&mut start).map_err(Error::from_codec)?;
+    if start == MAGIC || member.name().ends_with(".npy") {
+        Header::read(start.chain(reader), context)?.entry(member.name(), member.checked(data))
+    } else {
+        member.byte_entry(member.checked(data))
+    }
+}

@@ -1,0 +1,187 @@
+//! The members of a zip file (PKWARE's APPNOTE), as layouts.
+
+use std::io::Read;
+
+use zip::result::ZipError;
+use zip::{CompressionMethod, ZipArchive};
+use zt_core::codec::{Checksum, Compressed, Layout};
+use zt_core::{Bytes, Context, DType, Entry, Error, Result, Source};
+
+use crate::deflate::Deflated;
+use crate::directory::{LOCAL_HEADER_LEN, LOCAL_SIGNATURE};
+
+/// The most that deflate can expand: 258 bytes from two bits.
+const MOST_EXPANSION: u64 = 1032;
+
+/// One file in a zip file, as the central directory lists it.
+#[derive(Clone, Debug)]
+pub struct Member {
+    archive: Source,
+    name: String,
+    header_start: u64,
+    /// Where the next member or the directory starts.
+    limit: u64,
+    stored_size: u64,
+    size: u64,
+    checksum: Checksum,
+    method: Method,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Method {
+    Stored,
+    Deflated,
+    Encrypted,
+    Other,
+}
+
+/// Lists the files of a zip file, without its folders. Only the directory is read.
+///
+/// # Errors
+/// If the directory is missing, malformed or over the limits, or lists a name twice.
+pub fn members(source: &Source, context: &Context) -> Result<Vec<Member>> {
+    let zip = ZipArchive::new(source.reader()).map_err(zip_error)?;
+    context.limits().check_entries(zip.len() as u64)?;
+    if zip.has_duplicate_names() {
+        return Err(Error::damaged("two members have the same name"));
+    }
+    let mut members = Vec::with_capacity(zip.len());
+    for index in 0..zip.len() {
+        let file = zip.by_index_data(index).map_err(zip_error)?;
+        let method = match file.compression() {
+            _ if file.encrypted() => Method::Encrypted,
+            CompressionMethod::STORE => Method::Stored,
+            CompressionMethod::DEFLATE => Method::Deflated,
+            _ => Method::Other,
+        };
+        if !file.is_dir() || file.size() > 0 {
+            members.push(Member {
+                archive: source.clone(),
+                name: file.name().map_err(zip_error)?.into_owned(),
+                header_start: file.header_start(),
+                limit: zip.central_directory_start(),
+                stored_size: file.compressed_size(),
+                size: file.size(),
+                checksum: Checksum::crc32(file.crc32()),
+                method,
+            });
+        }
+    }
+    // Members that share their bytes are how a zip bomb multiplies.
+    let mut by_position: Vec<&mut Member> = members.iter_mut().collect();
+    by_position.sort_by_key(|member| member.header_start);
+    for next in 1..by_position.len() {
+        by_position[next - 1].limit = by_position[next].header_start;
+    }
+    Ok(members)
+}
+
+fn zip_error(error: ZipError) -> Error {
+    match error {
+        ZipError::Io(error) => Error::from_codec(error),
+        ZipError::UnsupportedArchive(_) => Error::unsupported(error),
+        _ => Error::damaged(format!(
+            "the zip directory is missing or malformed, as when a file is cut short ({error})"
+        )),
+    }
+}
+
+/// A member's bytes, once its local header has told where they are.
+pub(crate) enum Data {
+    Stored(Source),
+    Deflated(Deflated, u64),
+}
+
+impl Data {
+    pub(crate) fn reader(&self) -> Result<Box<dyn Read + Send>> {
+        match self {
+            Self::Stored(source) => Ok(Box::new(source.reader())),
+            Self::Deflated(stream, _) => stream.open(),
+        }
+    }
+
+    pub(crate) fn layout(self) -> Layout {
+        match self {
+            Self::Stored(source) => Layout::new(source),
+            Self::Deflated(stream, size) => Layout::compressed(stream, size),
+        }
+    }
+}
+
+impl Member {
+    /// The member's path in the archive.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Its size after decompression.
+    pub fn size(&self) -> u64 {
+        self.size
+    }
+
+    /// Where its bytes are, with their CRC. Layouts of one member share what is known of it.
+    ///
+    /// # Errors
+    /// If its local header is damaged, or it is encrypted or neither stored nor deflated.
+    pub fn layout(&self) -> Result<Layout> {
+        Ok(self.checked(self.data()?))
+    }
+
+    /// As [`layout`](Self::layout), for writers that leave the CRC out.
+    ///
+    /// # Errors
+    /// As [`layout`](Self::layout).
+    pub fn unchecked_layout(&self) -> Result<Layout> {
+        Ok(self.data()?.layout())
+    }
+
+    /// All of a member that serves as a header, checked against its CRC.
+    ///
+    /// # Errors
+    /// As [`layout`](Self::layout), or if it is damaged or over the limit on header bytes.
+    pub fn bytes(&self, context: &Context) -> Result<Bytes> {
+        context.limits().check_header_bytes(self.size)?;
+        let mut bytes = context.allocate(self.len()?)?;
+        self.byte_entry(self.layout()?)?.read_into_bytes(&mut bytes)?;
+        Ok(bytes.into())
+    }
+
+    pub(crate) fn checked(&self, data: Data) -> Layout {
+        data.layout().checksum(self.checksum.clone())
+    }
+
+    pub(crate) fn byte_entry(&self, layout: Layout) -> Result<Entry> {
+        Entry::raw(&self.name, DType::U8, &[self.len()?], layout)
+    }
+
+    fn len(&self) -> Result<usize> {
+        usize::try_from(self.size).map_err(Error::unsupported)
+    }
+
+    pub(crate) fn data(&self) -> Result<Data> {
+        let header: [u8; LOCAL_HEADER_LEN] = self.archive.array(self.header_start)?;
+        if !header.starts_with(LOCAL_SIGNATURE) {
+            return Err(Error::damaged("a member is not where the zip directory says"));
+        }
+        let length = |at: usize| u64::from(u16::from_le_bytes([header[at], header[at + 1]]));
+        let start = self.header_start + LOCAL_HEADER_LEN as u64 + length(26) + length(28);
+        if start.saturating_add(self.stored_size) > self.limit {
+            return Err(Error::damaged("a member runs into what follows it"));
+        }
+        let bytes = self.archive.slice(start, self.stored_size)?;
+        match self.method {
+            Method::Stored if self.size == self.stored_size => Ok(Data::Stored(bytes)),
+            Method::Deflated if self.size / MOST_EXPANSION <= self.stored_size => {
+                Ok(Data::Deflated(Deflated(bytes), self.size))
+            }
+            Method::Stored | Method::Deflated => Err(Error::damaged(format!(
+                "{} stored bytes cannot hold the {} claimed",
+                self.stored_size, self.size
+            ))),
+            Method::Encrypted => Err(Error::unsupported("the member is encrypted")),
+            Method::Other => Err(Error::unsupported(
+                "the member is neither stored nor deflated; repack the archive",
+            )),
+        }
+    }
+}
