@@ -100,7 +100,7 @@ fn parse_record(items: &[Literal], orders: &mut Vec<ByteOrder>) -> Result<DType>
         let end = offset.checked_add(dtype.byte_len(&shape)?).ok_or_else(malformed)?;
         match label {
             Literal::Text(name) if name.is_empty() && dtype.kind() == Kind::Void => {
-                drop(orders.pop())
+                orders.pop();
             }
             Literal::Text(name) => fields.push(Field::new(name, dtype, offset).with_shape(&shape)),
             Literal::Tuple(names) => {

@@ -23,6 +23,7 @@ pub struct Member {
     limit: u64,
     stored_size: u64,
     size: u64,
+    crc32: u32,
     checksum: Checksum,
     method: Method,
 }
@@ -62,6 +63,7 @@ pub fn members(source: &Source, context: &Context) -> Result<Vec<Member>> {
                 limit: zip.central_directory_start(),
                 stored_size: file.compressed_size(),
                 size: file.size(),
+                crc32: file.crc32(),
                 checksum: Checksum::crc32(file.crc32()),
                 method,
             });
@@ -117,6 +119,11 @@ impl Member {
     /// Its size after decompression.
     pub fn size(&self) -> u64 {
         self.size
+    }
+
+    /// The CRC-32 that the directory gives.
+    pub fn crc32(&self) -> u32 {
+        self.crc32
     }
 
     /// Where its bytes are, with their CRC. Layouts of one member share what is known of it.

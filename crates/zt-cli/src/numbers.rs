@@ -1,0 +1,31 @@
+//! Elements of any real type, as `f64`.
+
+use zt::DType;
+
+/// Reads one element from its bytes; `None` for types that are not real numbers.
+pub(crate) fn reader(dtype: &DType) -> Option<fn(&[u8]) -> f64> {
+    macro_rules! native {
+        ($type:ty) => {
+            |bytes| <$type>::from_ne_bytes(array(bytes)) as f64
+        };
+    }
+    Some(match *dtype {
+        DType::BOOL | DType::U8 => native!(u8),
+        DType::U16 => native!(u16),
+        DType::U32 => native!(u32),
+        DType::U64 => native!(u64),
+        DType::I8 => native!(i8),
+        DType::I16 => native!(i16),
+        DType::I32 => native!(i32),
+        DType::I64 => native!(i64),
+        DType::F16 => |bytes| half::f16::from_ne_bytes(array(bytes)).to_f64(),
+        DType::BF16 => |bytes| half::bf16::from_ne_bytes(array(bytes)).to_f64(),
+        DType::F32 => native!(f32),
+        DType::F64 => |bytes| f64::from_ne_bytes(array(bytes)),
+        _ => return None,
+    })
+}
+
+fn array<const N: usize>(bytes: &[u8]) -> [u8; N] {
+    std::array::from_fn(|index| bytes[index])
+}
