@@ -1,5 +1,90 @@
-//! PNG.
+//! PNG, and what APNG shares with it.
 
-/// PNG.
+pub(crate) mod chunks;
+pub(crate) mod decoder;
+mod filter;
+pub(crate) mod header;
+pub(crate) mod write;
+
+use zt_core::codec::{Confidence, Sink};
+use zt_core::{Archive, Context, Format, Result, Source};
+
+use self::chunks::SIGNATURE;
+use self::decoder::Decoder;
+use self::header::Header;
+use self::write::{CAPACITY, Writer};
+use crate::raster::Raster;
+use crate::transform::Transform;
+
+/// PNG of every colour type, depth and interlace. Every read checks all of its checksums.
+///
+/// It writes `bool` grey, and `uint8` and `uint16` with one to four channels. Indices that were
+/// read with their palette are written with it.
 #[derive(Clone, Debug, Default)]
-pub struct Png;
+pub struct Png {
+    transform: Transform,
+    level: Option<u8>,
+}
+
+impl Png {
+    /// Reads pixels as stored, and writes at level 4.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets what is changed while reading.
+    #[must_use]
+    pub fn transform(self, transform: Transform) -> Self {
+        Self { transform, ..self }
+    }
+
+    /// Sets how hard what is written is compressed: from 0, not at all, to 9.
+    #[must_use]
+    pub fn level(self, level: u8) -> Self {
+        Self { level: Some(level), ..self }
+    }
+}
+
+impl Format for Png {
+    fn name(&self) -> &'static str {
+        "png"
+    }
+
+    fn extensions(&self) -> &'static [&'static str] {
+        &["png"]
+    }
+
+    fn sniff(&self, head: &[u8], source: &Source) -> Confidence {
+        // APNG has the same signature.
+        Confidence::Likely.when(head.starts_with(&SIGNATURE) && !chunks::is_animated(head, source))
+    }
+
+    fn parse(&self, source: &Source, _context: &Context) -> Result<Archive> {
+        let header = Header::read(source, self.transform.orient)?;
+        if header.frame_count.is_some() {
+            #[cfg(feature = "apng")]
+            return crate::Apng::new().transform(self.transform).parse(source, _context);
+            #[cfg(not(feature = "apng"))]
+            return Err(zt_core::Error::unsupported("an animated PNG needs the \"apng\" feature"));
+        }
+        let source = source.clone();
+        let entry = header.picture().still(self.transform, move |pixels, context| {
+            let mut decoder = Decoder::new(&source);
+            decoder.read_image(&header, header.width, pixels, context)?;
+            decoder.finish()
+        })?;
+        Ok(entry.into())
+    }
+
+    fn can_write(&self) -> bool {
+        true
+    }
+
+    fn write(&self, archive: &Archive, sink: &mut Sink<'_>, context: &Context) -> Result<()> {
+        let raster = Raster::new(archive, &CAPACITY)?;
+        let mut writer = Writer::new(sink, &raster, self.level)?;
+        let data = writer.compress(&raster.pixels()?, context)?;
+        data.chunks(write::CHUNK_LEN).try_for_each(|part| writer.chunk(png::chunk::IDAT, part))?;
+        writer.finish()
+    }
+}

@@ -1,0 +1,121 @@
+//! The bits of entropy-coded data (B.1.1.5, F.2.2.5).
+
+use zt_core::{Error, Result};
+
+use super::segments::RST0;
+
+/// Reads bits up to the next marker, and zeros after it: the caller checks for that now and then,
+/// not at every code. It is `Copy`, and no rare path borrows it, so that it can live in registers.
+#[derive(Clone, Copy)]
+pub(super) struct Bits<'a> {
+    data: &'a [u8],
+    position: usize,
+    /// The next bits, from the top down.
+    window: u64,
+    count: u32,
+    /// How many zeros have been put in the window in place of data.
+    invented: u32,
+}
+
+impl<'a> Bits<'a> {
+    pub(super) fn new(data: &'a [u8], position: usize) -> Self {
+        Self { data, position, window: 0, count: 0, invented: 0 }
+    }
+
+    /// Makes at least 56 bits available.
+    #[inline(always)]
+    pub(super) fn refill(&mut self) {
+        const ONES: u64 = u64::MAX / 0xFF;
+        if let Some(bytes) = self.data.get(self.position..).and_then(|rest| rest.first_chunk()) {
+            let word = u64::from_be_bytes(*bytes);
+            let has_ff = (!word).wrapping_sub(ONES) & word & (ONES << 7) != 0;
+            if !has_ff {
+                // Bits that are put in beyond the count are put in again, unchanged, next time.
+                self.window |= word >> self.count;
+                self.position += (63 - self.count as usize) / 8;
+                self.count |= 56;
+                return;
+            }
+        }
+        self.refill_bytewise();
+    }
+
+    #[inline(always)]
+    fn refill_bytewise(&mut self) {
+        std::hint::cold_path();
+        while self.count < 56 {
+            let (byte, len) = match self.data.get(self.position..) {
+                Some([0xFF, 0, ..]) => (0xFF, 2),
+                Some([0xFF, 0xFF, ..]) => {
+                    self.position += 1;
+                    continue;
+                }
+                Some(&[byte, ..]) if byte != 0xFF => (byte, 1),
+                _ => {
+                    self.invented += 8;
+                    (0, 0)
+                }
+            };
+            self.window |= u64::from(byte) << (56 - self.count);
+            self.position += len;
+            self.count += 8;
+        }
+    }
+
+    /// The next `len` available bits; `len` is from 1 to 32.
+    #[inline(always)]
+    pub(super) fn peek(&self, len: u32) -> u32 {
+        (self.window >> (64 - len)) as u32
+    }
+
+    #[inline(always)]
+    pub(super) fn take(&mut self, len: u32) -> u32 {
+        let value = self.peek(len);
+        self.window <<= len;
+        self.count -= len;
+        value
+    }
+
+    /// One bit, whether or not any are available.
+    #[inline(always)]
+    pub(super) fn bit(&mut self) -> bool {
+        if self.count == 0 {
+            self.refill();
+        }
+        self.take(1) == 1
+    }
+
+    pub(super) fn check(self) -> Result<()> {
+        if self.invented > self.count {
+            return Err(Error::damaged("a scan ends early: data is cut off or missing"));
+        }
+        Ok(())
+    }
+
+    /// Checks that the data ends here, and returns the position of the marker after it.
+    pub(super) fn finish(mut self) -> Result<usize> {
+        self.check()?;
+        let padding = self.count % 8;
+        let padded_with_ones = padding == 0 || self.take(padding) == (1 << padding) - 1;
+        loop {
+            self.refill();
+            if self.invented >= self.count {
+                return Ok(self.position);
+            }
+            // Some cameras fill up to a block size. Anything else is data that was not reached,
+            // because the codes before it were misread.
+            if !padded_with_ones || !matches!(self.take(8), 0 | 0xFF) {
+                return Err(Error::damaged("a scan has data left over: it is corrupt"));
+            }
+        }
+    }
+
+    /// Goes on after the restart marker that must follow, which ends interval number `interval`.
+    pub(super) fn restart(self, interval: usize) -> Result<Self> {
+        let position = self.finish()?;
+        if self.data.get(position + 1) != Some(&(RST0 + (interval % 8) as u8)) {
+            return Err(Error::damaged("a restart marker is missing: data is cut off or missing"));
+        }
+        Ok(Self::new(self.data, position + 2))
+    }
+}

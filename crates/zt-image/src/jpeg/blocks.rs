@@ -1,0 +1,164 @@
+//! The coefficients of one block, in each kind of scan (F.2.2, G.1.2).
+
+use super::bits::Bits;
+use super::huffman::{END_OF_BLOCK, Huffman};
+
+/// Quantized coefficients, row by row.
+pub(super) type Block = [i16; 64];
+
+/// Where in a block each coefficient of a scan goes (figure A.6).
+pub(super) const ZIGZAG: [u8; 64] = [
+    0, 1, 8, 16, 9, 2, 3, 10, 17, 24, 32, 25, 18, 11, 4, 5, 12, 19, 26, 33, 40, 48, 41, 34, 27, 20,
+    13, 6, 7, 14, 21, 28, 35, 42, 49, 56, 57, 50, 43, 36, 29, 22, 15, 23, 30, 37, 44, 51, 58, 59,
+    52, 45, 38, 31, 39, 46, 53, 60, 61, 54, 47, 55, 62, 63,
+];
+
+/// The codes do not describe a block.
+pub(super) struct Corrupt;
+
+/// Which bits of which coefficients a scan holds.
+#[derive(Clone, Copy)]
+pub(super) struct Band {
+    pub(super) first: usize,
+    pub(super) last: usize,
+    pub(super) low_bit: u8,
+}
+
+#[inline(always)]
+fn at(block: &mut Block, position: usize) -> &mut i16 {
+    &mut block[usize::from(ZIGZAG[position % 64]) % 64]
+}
+
+#[inline(always)]
+pub(super) fn dc(bits: &mut Bits<'_>, table: &Huffman, previous: &mut i16) -> Result<i16, Corrupt> {
+    bits.refill();
+    let symbol = table.decode(bits);
+    *previous = previous.wrapping_add(symbol.value as i16);
+    if symbol.is_invalid() { Err(Corrupt) } else { Ok(*previous) }
+}
+
+/// All 63 AC coefficients, right after [`dc`], into a block of zeros.
+#[inline(always)]
+pub(super) fn ac(bits: &mut Bits<'_>, table: &Huffman, block: &mut Block) -> Result<(), Corrupt> {
+    let mut position = 0;
+    let last = 'block: loop {
+        for needs_refill in [true, false] {
+            let symbol = table.decode(bits);
+            position += usize::from(symbol.run) + 1;
+            if position >= 63 {
+                break 'block symbol;
+            }
+            *at(block, position) = symbol.value as i16;
+            if needs_refill {
+                bits.refill();
+            }
+        }
+    };
+    if position == 63 {
+        block[63] = last.value as i16;
+    } else if last.run != END_OF_BLOCK {
+        return Err(Corrupt);
+    }
+    Ok(())
+}
+
+/// The number of blocks, this one included, that the code of `run` ends.
+#[inline(always)]
+fn band_run(bits: &mut Bits<'_>, run: u8) -> u32 {
+    match u32::from(run - END_OF_BLOCK) {
+        0 => 1,
+        exponent => (1 << exponent) + bits.take(exponent),
+    }
+}
+
+/// The first bits of a band. `empty` counts the blocks to come that have nothing in it.
+#[inline(always)]
+pub(super) fn ac_first(
+    bits: &mut Bits<'_>,
+    table: &Huffman,
+    band: Band,
+    empty: &mut u32,
+    block: &mut Block,
+) -> Result<(), Corrupt> {
+    let mut position = band.first;
+    while *empty == 0 && position <= band.last {
+        bits.refill();
+        let symbol = table.decode(bits);
+        if symbol.run >= END_OF_BLOCK {
+            *empty = band_run(bits, symbol.run);
+            break;
+        }
+        position += usize::from(symbol.run);
+        if position > band.last {
+            return Err(Corrupt);
+        }
+        *at(block, position) = (symbol.value << band.low_bit) as i16;
+        position += 1;
+    }
+    *empty = empty.saturating_sub(1);
+    Ok(())
+}
+
+/// One more bit of a band (G.1.2.3). Runs count only the coefficients that are still zero, and
+/// each other one that is passed has a bit of its own.
+#[inline(always)]
+pub(super) fn ac_refine(
+    bits: &mut Bits<'_>,
+    table: &Huffman,
+    band: Band,
+    empty: &mut u32,
+    block: &mut Block,
+) -> Result<(), Corrupt> {
+    let refine = |bits: &mut Bits<'_>, block: &mut Block, mut positions: u64| {
+        while positions != 0 {
+            let coefficient = at(block, positions.trailing_zeros() as usize);
+            let step = (coefficient.signum() * i16::from(bits.bit())) << band.low_bit;
+            *coefficient = coefficient.wrapping_add(step);
+            positions &= positions - 1;
+        }
+    };
+    let mut ahead = u64::MAX << band.first & u64::MAX >> (63 - band.last);
+    let nonzero = nonzero_positions(block);
+    while *empty == 0 && ahead != 0 {
+        bits.refill();
+        let symbol = table.decode(bits);
+        if symbol.run >= END_OF_BLOCK {
+            *empty = band_run(bits, symbol.run);
+            break;
+        }
+        let zeros =
+            (0..symbol.run).fold(ahead & !nonzero, |zeros, _| zeros & zeros.wrapping_sub(1));
+        if zeros == 0 || symbol.value.abs() > 1 {
+            return Err(Corrupt);
+        }
+        let passed = zeros ^ (zeros - 1);
+        refine(bits, block, ahead & passed & nonzero);
+        *at(block, zeros.trailing_zeros() as usize) = (symbol.value << band.low_bit) as i16;
+        ahead &= !passed;
+    }
+    refine(bits, block, ahead & nonzero);
+    *empty = empty.saturating_sub(1);
+    Ok(())
+}
+
+/// Has a bit for each coefficient that is not zero, in the order of a scan.
+#[inline(always)]
+fn nonzero_positions(block: &Block) -> u64 {
+    /// For each row of a block, and each set of its coefficients: their bits.
+    static BY_ROW: [[u64; 256]; 8] = {
+        let mut table = [[0; 256]; 8];
+        let mut index = 0;
+        while index < 64 * 256 {
+            let (position, set) = (index / 256, index % 256);
+            let place = ZIGZAG[position] as usize;
+            table[place / 8][set] |= (set as u64 >> (place % 8) & 1) << position;
+            index += 1;
+        }
+        table
+    };
+    /// Multiplying by it gathers the low bits of eight bytes in the top byte.
+    const GATHER: u64 = 0x0102_0408_1020_4080;
+    let flags = block.map(|coefficient| u8::from(coefficient != 0));
+    let sets = flags.as_chunks().0.iter().map(|row| u64::from_le_bytes(*row).wrapping_mul(GATHER));
+    sets.zip(&BY_ROW).fold(0, |all, (set, row)| all | row[(set >> 56) as usize])
+}

@@ -1,0 +1,97 @@
+//! Huffman tables (annex C), which decode a code and the bits of its value in one step.
+
+use zt_core::{Error, Result};
+
+use super::bits::Bits;
+use super::header::{Class, Header};
+
+/// Codes up to this length take one look-up. With their values, two fit one refill.
+const LOOKUP_BITS: u32 = 10;
+
+/// The run of a code that the table lacks.
+const INVALID: u8 = 64;
+
+/// The run of the code that ends a block. That of an end-of-band run is greater by its exponent.
+pub(super) const END_OF_BLOCK: u8 = 128;
+
+#[derive(Clone, Copy, Default)]
+#[repr(align(4))]
+struct Code {
+    /// The bits of the code and its value together; 0 if the code is longer than a look-up.
+    len: u8,
+    run: u8,
+    /// Covers the value's bits.
+    mask: u16,
+}
+
+pub(super) struct Symbol {
+    /// How many zero coefficients come first. From 64 on it is no run: the code is invalid or,
+    /// from [`END_OF_BLOCK`] on, ends the block.
+    pub(super) run: u8,
+    /// Zero only if the code has no value.
+    pub(super) value: i32,
+}
+
+impl Symbol {
+    pub(super) fn is_invalid(&self) -> bool {
+        self.run == INVALID
+    }
+}
+
+pub(super) struct Huffman {
+    short: [Code; 1 << LOOKUP_BITS],
+    /// The longer codes in order, each with the first 16 bits that no longer start with it.
+    long: Vec<(u32, Code)>,
+}
+
+impl Huffman {
+    pub(super) fn new(header: &Header, class: Class, slot: usize) -> Result<Box<Self>> {
+        let (counts, symbols) = header.huffman(class, slot)?;
+        let lens = (1..=16).zip(counts).flat_map(|(len, &n)| std::iter::repeat_n(len, n.into()));
+        let mut table = Box::new(Self { short: [Code::default(); _], long: Vec::new() });
+        let mut start = 0;
+        for (len, &symbol) in lens.zip(symbols) {
+            let end = start + (1 << (16 - len));
+            if end > 1 << 16 {
+                return Err(Error::damaged("a Huffman table has too many codes"));
+            }
+            let (run, size) = match (class, symbol >> 4, symbol & 15) {
+                // H.1.2.2: the difference 32768 of lossless coding has no further bits.
+                (Class::Dc, 1, 0) => (0, 0),
+                (Class::Dc, 1.., _) => (INVALID, 0),
+                (Class::Ac, exponent @ ..15, 0) => (END_OF_BLOCK + exponent, 0),
+                (_, run, size) => (run, size),
+            };
+            let code = Code { len: len + size, run, mask: (1 << size) - 1 };
+            if u32::from(len) <= LOOKUP_BITS {
+                table.short[start >> (16 - LOOKUP_BITS)..end >> (16 - LOOKUP_BITS)].fill(code);
+            } else {
+                table.long.push((end as u32, code));
+            }
+            start = end;
+        }
+        Ok(table)
+    }
+
+    /// Needs 25 available bits. Of 56, it leaves at least 25.
+    #[inline(always)]
+    pub(super) fn decode(&self, bits: &mut Bits<'_>) -> Symbol {
+        let mut code = self.short[bits.peek(LOOKUP_BITS) as usize];
+        if code.len == 0 {
+            std::hint::cold_path();
+            bits.refill();
+            code = self.long_code(bits.peek(16));
+        }
+        // F.2.2.1: values whose first bit is 0 are negative.
+        let mask = i32::from(code.mask);
+        let raw = bits.take(code.len.into()) as i32 & mask;
+        Symbol { run: code.run, value: raw - (mask & ((2 * raw - mask) >> 31)) }
+    }
+
+    #[inline(always)]
+    fn long_code(&self, next_bits: u32) -> Code {
+        // The commonest come first, so this beats a binary search.
+        let found = self.long.iter().find(|(end, _)| next_bits < *end);
+        found.map_or(Code { len: 16, run: INVALID, mask: 0 }, |(_, code)| *code)
+    }
+}

@@ -1,0 +1,207 @@
+//! Walks the blocks of a scan in their coded order, and its restart intervals.
+
+use zt_core::{Error, Result};
+
+use super::bits::Bits;
+use super::blocks::{self, Band, Block, Corrupt};
+use super::header::{Class, Coding, Header, Scan};
+use super::huffman::Huffman;
+use super::layout::Layout;
+use super::simd;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Pass {
+    Sequential,
+    DcFirst,
+    DcRefine,
+    AcFirst,
+    AcRefine,
+}
+
+/// One block of an MCU.
+struct Member {
+    /// The position of its component in the scan.
+    component: usize,
+    /// Where in the strip it lies in the first MCU, and how much further on in each next one.
+    start: usize,
+    step: usize,
+}
+
+/// What a restart marker resets, apart from the bits.
+#[derive(Clone, Copy, Default)]
+struct Memory {
+    previous_dc: [i16; 4],
+    empty_blocks: u32,
+}
+
+/// How far a scan has come.
+struct Progress<'a> {
+    bits: Bits<'a>,
+    memory: Memory,
+    restart_interval: usize,
+    intervals_done: usize,
+    mcus_in_interval: usize,
+}
+
+pub(super) struct ScanReader<'a> {
+    layout: &'a Layout,
+    scan: &'a Scan,
+    pass: Pass,
+    /// For each component of the scan, if the pass needs them.
+    dc_tables: Vec<Box<Huffman>>,
+    ac_tables: Vec<Box<Huffman>>,
+    progress: Progress<'a>,
+}
+
+impl<'a> ScanReader<'a> {
+    pub(super) fn new(
+        coding: Coding,
+        layout: &'a Layout,
+        header: &Header,
+        scan: &'a Scan,
+        data: &'a [u8],
+    ) -> Result<Self> {
+        let pass = match (coding, scan.first, scan.high_bit) {
+            (Coding::Sequential, ..) => Pass::Sequential,
+            (_, 0, 0) => Pass::DcFirst,
+            (_, 0, _) => Pass::DcRefine,
+            (_, _, 0) => Pass::AcFirst,
+            _ => Pass::AcRefine,
+        };
+        let (mut dc_tables, mut ac_tables) = (Vec::new(), Vec::new());
+        for component in &scan.components {
+            if matches!(pass, Pass::Sequential | Pass::DcFirst) {
+                dc_tables.push(Huffman::new(header, Class::Dc, component.dc_table)?);
+            }
+            if matches!(pass, Pass::Sequential | Pass::AcFirst | Pass::AcRefine) {
+                ac_tables.push(Huffman::new(header, Class::Ac, component.ac_table)?);
+            }
+        }
+        let progress = Progress {
+            bits: Bits::new(data, 0),
+            memory: Memory::default(),
+            restart_interval: header.restart_interval,
+            intervals_done: 0,
+            mcus_in_interval: 0,
+        };
+        Ok(Self { layout, scan, pass, dc_tables, ac_tables, progress })
+    }
+
+    /// Adds what the scan holds of strip number `index` to `strip`. Strips are read in order.
+    pub(super) fn read_strip(&mut self, index: usize, strip: &mut [Block]) -> Result<()> {
+        if let [only] = self.scan.components[..] {
+            let area = self.layout.areas[only.index];
+            for row in 0..area.down.min(area.rows - index * area.down) {
+                let member =
+                    Member { component: 0, start: area.start + row * area.stride, step: 1 };
+                self.read_mcus(&[member], area.columns, strip)?;
+            }
+            return Ok(());
+        }
+        let mut members = Vec::new();
+        for (component, selected) in self.scan.components.iter().enumerate() {
+            let area = self.layout.areas[selected.index];
+            members.extend((0..area.down * area.across).map(|block| Member {
+                component,
+                start: area.start + block / area.across * area.stride + block % area.across,
+                step: area.across,
+            }));
+        }
+        self.read_mcus(&members, self.layout.mcus_in_strip, strip)
+    }
+
+    fn read_mcus(&mut self, members: &[Member], count: usize, strip: &mut [Block]) -> Result<()> {
+        let Scan { first, last, low_bit, .. } = *self.scan;
+        let band = Band { first: first.into(), last: last.into(), low_bit };
+        let (dc, ac) = (&self.dc_tables[..], &self.ac_tables[..]);
+        // A macro, so that each pass gets a loop of its own with the block's code inside it.
+        macro_rules! each_block {
+            ($read:expr) => {
+                simd::with_best_instructions(
+                    #[inline(always)]
+                    || {
+                        self.progress.walk(
+                            members,
+                            count,
+                            strip,
+                            #[inline(always)]
+                            $read,
+                        )
+                    },
+                )
+            };
+        }
+        match self.pass {
+            Pass::Sequential => each_block!(|bits, memory, component, block| {
+                block[0] = blocks::dc(bits, &dc[component], &mut memory.previous_dc[component])?;
+                blocks::ac(bits, &ac[component], block)
+            }),
+            Pass::DcFirst => each_block!(|bits, memory, component, block| {
+                let value = blocks::dc(bits, &dc[component], &mut memory.previous_dc[component])?;
+                block[0] = value << low_bit;
+                Ok(())
+            }),
+            Pass::DcRefine => each_block!(|bits, _, _, block| {
+                block[0] |= i16::from(bits.bit()) << low_bit;
+                Ok(())
+            }),
+            Pass::AcFirst => each_block!(|bits, memory, _, block| {
+                blocks::ac_first(bits, &ac[0], band, &mut memory.empty_blocks, block)
+            }),
+            Pass::AcRefine => each_block!(|bits, memory, _, block| {
+                blocks::ac_refine(bits, &ac[0], band, &mut memory.empty_blocks, block)
+            }),
+        }
+    }
+
+    /// Checks that the scan's data ends with its last block, and returns the data's length.
+    pub(super) fn finish(self) -> Result<usize> {
+        if self.progress.memory.empty_blocks > 0 {
+            return Err(corrupt());
+        }
+        self.progress.bits.finish()
+    }
+}
+
+impl<'a> Progress<'a> {
+    #[inline(always)]
+    fn walk(
+        &mut self,
+        members: &[Member],
+        count: usize,
+        strip: &mut [Block],
+        read: impl Fn(&mut Bits<'a>, &mut Memory, usize, &mut Block) -> Result<(), Corrupt>,
+    ) -> Result<()> {
+        let mut bits = self.bits;
+        for mcu in 0..count {
+            if self.mcus_in_interval == self.restart_interval && self.restart_interval > 0 {
+                self.bits = bits;
+                self.restart()?;
+                bits = self.bits;
+            }
+            self.mcus_in_interval += 1;
+            for member in members {
+                let block = &mut strip[member.start + mcu * member.step];
+                if read(&mut bits, &mut self.memory, member.component, block).is_err() {
+                    self.bits = bits;
+                    return self.bits.check().and(Err(corrupt()));
+                }
+            }
+        }
+        self.bits = bits;
+        self.bits.check()
+    }
+
+    #[inline(never)]
+    fn restart(&mut self) -> Result<()> {
+        self.bits = self.bits.restart(self.intervals_done)?;
+        self.memory = Memory::default();
+        self.intervals_done += 1;
+        self.mcus_in_interval = 0;
+        Ok(())
+    }
+}
+
+pub(super) fn corrupt() -> Error {
+    Error::damaged("a scan holds an impossible code: it is corrupt")
+}

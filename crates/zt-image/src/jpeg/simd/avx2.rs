@@ -1,0 +1,224 @@
+//! The inverse DCT and the colour conversion in AVX2, with the results of the portable code.
+
+#![allow(unsafe_code)]
+
+use std::arch::x86_64::*;
+
+use bytemuck::cast;
+
+use crate::jpeg::blocks::Block;
+use crate::jpeg::color::{BLUE_CB, GREEN_CB, GREEN_CR, RED_CR};
+use crate::jpeg::idct;
+
+/// Proof that the processor has AVX2 and BMI.
+#[derive(Clone, Copy)]
+pub(crate) struct Vectors(());
+
+#[inline]
+pub(crate) fn detect() -> Option<Vectors> {
+    let found = is_x86_feature_detected!("avx2")
+        && is_x86_feature_detected!("bmi1")
+        && is_x86_feature_detected!("bmi2");
+    found.then_some(Vectors(()))
+}
+
+impl Vectors {
+    #[inline(always)]
+    pub(crate) fn run<R>(self, work: impl FnOnce() -> R) -> R {
+        #[target_feature(enable = "avx2,bmi1,bmi2")]
+        fn run<R>(work: impl FnOnce() -> R) -> R {
+            work()
+        }
+        // SAFETY: `self` proves that the processor has these features.
+        unsafe { run(work) }
+    }
+
+    /// As [`idct::transform`].
+    pub(crate) fn inverse_dct<const N: usize>(
+        self,
+        blocks: &[Block],
+        quantization: &[u16; 64],
+        samples: &mut [u8],
+        stride: usize,
+    ) {
+        // SAFETY: `self` proves that the processor has AVX2.
+        unsafe { inverse_dct::<N>(blocks, quantization, samples, stride) }
+    }
+
+    /// Converts a row, unless it is too short, and returns how many pixels that was.
+    pub(crate) fn ycc_to_rgb(self, planes: [&[u8]; 3], pixels: &mut [u8]) -> usize {
+        // SAFETY: `self` proves that the processor has AVX2.
+        unsafe { ycc_to_rgb(planes, pixels) }
+    }
+}
+
+/// Two blocks at a time, one in each half of the vectors.
+#[target_feature(enable = "avx2")]
+fn inverse_dct<const N: usize>(
+    blocks: &[Block],
+    quantization: &[u16; 64],
+    samples: &mut [u8],
+    stride: usize,
+) {
+    let (column_shift, row_shift) = idct::shifts::<N>(8);
+    let steps = cast::<_, [__m128i; 8]>(*quantization);
+    for (index, pair) in blocks.chunks(2).enumerate() {
+        let (left, right) = (pair[0].as_chunks::<8>().0, pair[pair.len() - 1].as_chunks::<8>().0);
+        let mut rows = [_mm256_setzero_si256(); 8];
+        for y in 0..8 {
+            let both = _mm256_set_m128i(cast(right[y]), cast(left[y]));
+            rows[y] = _mm256_mullo_epi16(both, _mm256_broadcastsi128_si256(steps[y]));
+        }
+        let columns = transpose(pass::<N>(rows, column_shift));
+        let rows = transpose(pass::<N>(columns, row_shift));
+        for y in (0..N).step_by(2) {
+            let signed = _mm256_packs_epi16(rows[y], rows[y + 1]);
+            let [upper_left, lower_left, upper_right, lower_right]: [[u8; 8]; 4] =
+                cast(_mm256_xor_si256(signed, _mm256_set1_epi8(i8::MIN)));
+            for (y, left, right) in [(y, upper_left, upper_right), (y + 1, lower_left, lower_right)]
+            {
+                let row = &mut samples[y * stride + index * 2 * N..][..2 * N];
+                row[..N].copy_from_slice(&left[..N]);
+                row[N..].copy_from_slice(&right[..N]);
+            }
+        }
+    }
+}
+
+/// `first * a + second * b` for the interleaved 16-bit `a` and `b`, in 32 bits.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn weigh(pairs: __m256i, first: i32, second: i32) -> __m256i {
+    _mm256_madd_epi16(pairs, _mm256_set1_epi32(second << 16 | first & 0xFFFF))
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+fn interleave(a: __m256i, b: __m256i) -> [__m256i; 2] {
+    [_mm256_unpacklo_epi16(a, b), _mm256_unpackhi_epi16(a, b)]
+}
+
+/// Transforms eight frequencies into the first `N` of the results.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn pass<const N: usize>(f: [__m256i; 8], shift: u32) -> [__m256i; 8] {
+    let (f04, f26) = (interleave(f[0], f[4]), interleave(f[2], f[6]));
+    let (f13, f57) = (interleave(f[1], f[3]), interleave(f[5], f[7]));
+    let (half, shift) = (_mm256_set1_epi32(1 << (shift - 1)), _mm_cvtsi32_si128(shift as i32));
+    let mut samples = [_mm256_setzero_si256(); 8];
+    for (index, w) in idct::weights::<N>().iter().enumerate() {
+        let (mut sums, mut differences) = ([half; 2], [half; 2]);
+        for side in 0..2 {
+            // Negated, because only then does the largest weight fit 16 bits.
+            let even = _mm256_sub_epi32(half, weigh(f04[side], -w[0], -w[4]));
+            let even = _mm256_add_epi32(even, weigh(f26[side], w[2], w[6]));
+            let odd = _mm256_add_epi32(weigh(f13[side], w[1], w[3]), weigh(f57[side], w[5], w[7]));
+            sums[side] = _mm256_sra_epi32(_mm256_add_epi32(even, odd), shift);
+            differences[side] = _mm256_sra_epi32(_mm256_sub_epi32(even, odd), shift);
+        }
+        samples[index] = _mm256_packs_epi32(sums[0], sums[1]);
+        samples[N - 1 - index] = _mm256_packs_epi32(differences[0], differences[1]);
+    }
+    samples
+}
+
+/// Three perfect shuffles transpose eight rows of eight.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn transpose(mut rows: [__m256i; 8]) -> [__m256i; 8] {
+    for _ in 0..3 {
+        let old = rows;
+        for index in 0..4 {
+            [rows[2 * index], rows[2 * index + 1]] = interleave(old[index], old[index + 4]);
+        }
+    }
+    rows
+}
+
+/// For each third of 16 pixels, and each channel: the shuffle that puts its samples in place.
+const SPREAD: [[[u8; 16]; 3]; 3] = {
+    const ZERO: u8 = 0x80;
+    let mut shuffles = [[[ZERO; 16]; 3]; 3];
+    let mut byte = 0;
+    while byte < 48 {
+        shuffles[byte / 16][byte % 3][byte % 16] = (byte / 3) as u8;
+        byte += 1;
+    }
+    shuffles
+};
+
+#[target_feature(enable = "avx2")]
+fn ycc_to_rgb([y, cb, cr]: [&[u8]; 3], pixels: &mut [u8]) -> usize {
+    let Some(last) = y.len().checked_sub(32) else { return 0 };
+    for start in (0..y.len()).step_by(32) {
+        // The last step goes over some pixels again.
+        let start = start.min(last);
+        let [y, cb, cr] = [widen(&y[start..]), widen(&cb[start..]), widen(&cr[start..])];
+        let (low, high) = (rgb(y[0], cb[0], cr[0]), rgb(y[1], cb[1], cr[1]));
+        let pixels = pixels[3 * start..][..96].as_chunks_mut::<16>().0;
+        for third in 0..3 {
+            let mut bytes = _mm256_setzero_si256();
+            for channel in 0..3 {
+                let samples = _mm256_packus_epi16(low[channel], high[channel]);
+                let shuffle = _mm256_broadcastsi128_si256(cast(SPREAD[third][channel]));
+                bytes = _mm256_or_si256(bytes, _mm256_shuffle_epi8(samples, shuffle));
+            }
+            [pixels[third], pixels[third + 3]] = cast(bytes);
+        }
+    }
+    y.len()
+}
+
+/// The first 32 samples in 16 bits, in the order that packing undoes.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn widen(samples: &[u8]) -> [__m256i; 2] {
+    let (bytes, zero) = (bytemuck::pod_read_unaligned(&samples[..32]), _mm256_setzero_si256());
+    [_mm256_unpacklo_epi8(bytes, zero), _mm256_unpackhi_epi8(bytes, zero)]
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+fn rgb(y: __m256i, cb: __m256i, cr: __m256i) -> [__m256i; 3] {
+    let middle = _mm256_set1_epi16(128);
+    let (cb, cr) = (_mm256_sub_epi16(cb, middle), _mm256_sub_epi16(cr, middle));
+    let [low, high] = interleave(cb, cr);
+    let part = |cb_weight: i32, cr_weight: i32| {
+        let round = |pairs| {
+            let product = weigh(pairs, cb_weight, cr_weight);
+            _mm256_srai_epi32::<16>(_mm256_add_epi32(product, _mm256_set1_epi32(1 << 15)))
+        };
+        _mm256_add_epi16(y, _mm256_packs_epi32(round(low), round(high)))
+    };
+    [
+        _mm256_add_epi16(part(0, RED_CR), cr),
+        _mm256_sub_epi16(part(GREEN_CB, GREEN_CR), cr),
+        _mm256_add_epi16(part(BLUE_CB, 0), _mm256_add_epi16(cb, cb)),
+    ]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn transforms_as_the_portable_code<const N: usize>(vectors: Vectors) {
+        let coefficient = |seed: usize| (seed.wrapping_mul(2_654_435_761) >> 7) as i16 % 40;
+        let blocks: Vec<Block> =
+            (0..99).map(|block| std::array::from_fn(|k| coefficient(64 * block + k))).collect();
+        let quantization = std::array::from_fn(|k| 1 + k as u16 % 7);
+        let (mut fast, mut portable) = (vec![0; 100 * N * N], vec![0_u8; 100 * N * N]);
+        vectors.inverse_dct::<N>(&blocks, &quantization, &mut fast, 100 * N);
+        idct::portable::<u8, N>(&blocks, &quantization, &mut portable, 100 * N);
+        for (fast, portable) in fast.chunks(100 * N).zip(portable.chunks(100 * N)) {
+            assert_eq!(fast[..99 * N], portable[..99 * N]);
+        }
+    }
+
+    #[test]
+    fn the_inverse_dct_is_that_of_the_portable_code() {
+        let Some(vectors) = detect() else { return };
+        transforms_as_the_portable_code::<8>(vectors);
+        transforms_as_the_portable_code::<4>(vectors);
+        transforms_as_the_portable_code::<2>(vectors);
+    }
+}

@@ -1,0 +1,50 @@
+//! Chooses vector code at run time.
+
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+
+#[cfg(target_arch = "x86_64")]
+pub(super) use self::avx2::detect;
+#[cfg(not(target_arch = "x86_64"))]
+pub(super) use self::none::detect;
+
+/// Runs `work`, compiled for the processor's best instructions as far as it is inlined.
+#[inline(always)]
+pub(super) fn with_best_instructions<R>(work: impl FnOnce() -> R) -> R {
+    match detect() {
+        Some(vectors) => vectors.run(work),
+        None => work(),
+    }
+}
+
+/// Elsewhere the compiler's own vectorisation has to do.
+#[cfg(not(target_arch = "x86_64"))]
+mod none {
+    use crate::jpeg::blocks::Block;
+
+    pub(crate) enum Vectors {}
+
+    pub(crate) fn detect() -> Option<Vectors> {
+        None
+    }
+
+    impl Vectors {
+        pub(crate) fn run<R>(self, _: impl FnOnce() -> R) -> R {
+            match self {}
+        }
+
+        pub(crate) fn inverse_dct<const N: usize>(
+            self,
+            _: &[Block],
+            _: &[u16; 64],
+            _: &mut [u8],
+            _: usize,
+        ) {
+            match self {}
+        }
+
+        pub(crate) fn ycc_to_rgb(self, _: [&[u8]; 3], _: &mut [u8]) -> usize {
+            match self {}
+        }
+    }
+}
