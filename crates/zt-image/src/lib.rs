@@ -31,6 +31,10 @@ mod frames;
 mod picture;
 #[allow(dead_code)]
 mod raster;
+#[allow(dead_code)]
+mod scanline;
+#[allow(dead_code)]
+mod stream;
 mod transform;
 
 #[cfg(feature = "apng")]

@@ -1,7 +1,11 @@
 //! The image formats, each against files that its reference library wrote.
 
+#![allow(clippy::unwrap_used)]
+
 #[allow(dead_code)]
 mod fixtures;
+#[allow(dead_code)]
+mod round_trip;
 #[cfg(feature = "apng")]
 mod apng;
 #[cfg(feature = "bmp")]

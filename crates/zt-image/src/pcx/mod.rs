@@ -1,0 +1,75 @@
+//! ZSoft's PCX.
+
+mod read;
+mod write;
+
+use zt_core::codec::{Confidence, Sink};
+use zt_core::{Archive, Context, Format, Result, Source};
+
+use self::read::Header;
+use crate::transform::{Color, Transform};
+
+const SIGNATURE: u8 = 10;
+const HEADER_LEN: usize = 128;
+/// The byte between the pixels and a palette of 256 colours.
+const PALETTE_MARKER: u8 = 12;
+/// The bits that mark a byte as the length of a run.
+const RUN: u8 = 0xc0;
+
+/// PCX: 1 to 8 bits in up to four planes.
+///
+/// It writes `bool`, and `uint8` grey, palette indices and RGB.
+#[derive(Clone, Debug, Default)]
+pub struct Pcx {
+    transform: Transform,
+}
+
+impl Pcx {
+    /// Reads pixels as they are stored.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Applies `transform` when reading.
+    #[must_use]
+    pub fn transform(self, transform: Transform) -> Self {
+        Self { transform }
+    }
+}
+
+impl Format for Pcx {
+    fn name(&self) -> &'static str {
+        "pcx"
+    }
+
+    fn extensions(&self) -> &'static [&'static str] {
+        &["pcx"]
+    }
+
+    fn sniff(&self, head: &[u8], _: &Source) -> Confidence {
+        match head {
+            [SIGNATURE, 0 | 2..=5, 0 | 1, 1 | 2 | 4 | 8, ..] => {
+                match head.first_chunk().map(Header::new) {
+                    Some(Ok(_)) => Confidence::Likely,
+                    _ => Confidence::IfNamed,
+                }
+            }
+            _ => Confidence::No,
+        }
+    }
+
+    fn parse(&self, source: &Source, _: &Context) -> Result<Archive> {
+        let header = Header::new(&source.array(0)?)?;
+        let wants_indices = self.transform.color == Some(Color::Index);
+        let (picture, rows) = header.describe(source, wants_indices)?;
+        Ok(picture.still(self.transform, move |pixels, _| header.decode(&rows, pixels))?.into())
+    }
+
+    fn can_write(&self) -> bool {
+        true
+    }
+
+    fn write(&self, archive: &Archive, sink: &mut Sink<'_>, _: &Context) -> Result<()> {
+        write::write(archive, sink)
+    }
+}

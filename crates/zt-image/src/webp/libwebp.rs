@@ -1,0 +1,95 @@
+//! Safe calls of libwebp's still-picture codecs.
+
+use std::ffi::c_int;
+use std::ptr;
+
+use libwebp_sys as sys;
+use libwebp_sys::{VP8StatusCode, WebPEncodingError};
+use zt_core::{Error, ErrorKind, Result};
+
+/// The most pixels that the encoder takes in a row or a column.
+pub(super) const MAX_SIDE: usize = sys::WEBP_MAX_DIMENSION as usize;
+
+fn out_of_memory() -> Error {
+    Error::new(ErrorKind::LimitExceeded, "libwebp ran out of memory")
+}
+
+fn wrong_version((): ()) -> Error {
+    Error::unsupported("the linked libwebp is of another version than its bindings")
+}
+
+/// Decodes a picture's chunks to `pixels`: `height` rows of `width` RGB or RGBA pixels.
+pub(super) fn decode(
+    data: &[u8],
+    width: usize,
+    height: usize,
+    with_alpha: bool,
+    pixels: &mut [u8],
+) -> Result<()> {
+    let mut config = sys::WebPDecoderConfig::new().map_err(wrong_version)?;
+    config.output.colorspace =
+        if with_alpha { sys::WEBP_CSP_MODE::MODE_RGBA } else { sys::WEBP_CSP_MODE::MODE_RGB };
+    config.output.is_external_memory = 1;
+    config.output.u.RGBA = sys::WebPRGBABuffer {
+        rgba: pixels.as_mut_ptr(),
+        stride: (width * if with_alpha { 4 } else { 3 }) as c_int,
+        size: pixels.len(),
+    };
+    // SAFETY: both slices outlive the call and their lengths are passed. libwebp checks the
+    // picture against the stride and size before it writes, and keeps nothing with external memory.
+    let status = unsafe { sys::WebPDecode(data.as_ptr(), data.len(), &mut config) };
+    let found = (config.input.width as usize, config.input.height as usize);
+    match status {
+        VP8StatusCode::VP8_STATUS_OK if found == (width, height) => Ok(()),
+        VP8StatusCode::VP8_STATUS_OUT_OF_MEMORY => Err(out_of_memory()),
+        VP8StatusCode::VP8_STATUS_NOT_ENOUGH_DATA => Err(Error::damaged("a picture is cut short")),
+        _ => Err(Error::damaged("a picture's compressed data is corrupt")),
+    }
+}
+
+/// Encodes rows of `width` pixels, each `0xAARRGGBB`, as a whole file: lossless without a `quality`.
+pub(super) fn encode(argb: &mut [u32], width: usize, quality: Option<u8>) -> Result<Vec<u8>> {
+    let mut config = sys::WebPConfig::new().map_err(wrong_version)?;
+    match quality {
+        Some(quality) => config.quality = quality.into(),
+        None => (config.lossless, config.exact) = (1, 1),
+    }
+    let mut file = Vec::new();
+    let mut picture = sys::WebPPicture::new().map_err(wrong_version)?;
+    let side = |len: usize| c_int::try_from(len).map_err(Error::invalid);
+    (picture.width, picture.height) = (side(width)?, side(argb.len() / width)?);
+    (picture.use_argb, picture.argb, picture.argb_stride) = (1, argb.as_mut_ptr(), picture.width);
+    picture.writer = Some(append);
+    picture.custom_ptr = ptr::from_mut(&mut file).cast();
+    // SAFETY: `argb` holds the stated rows, and it and `file` are left alone during the call.
+    // Freeing releases only the planes that libwebp allocated itself.
+    let is_done = unsafe {
+        let is_done = sys::WebPEncode(&config, &mut picture) != 0;
+        sys::WebPPictureFree(&mut picture);
+        is_done
+    };
+    match picture.error_code {
+        _ if is_done => Ok(file),
+        WebPEncodingError::VP8_ENC_ERROR_OUT_OF_MEMORY
+        | WebPEncodingError::VP8_ENC_ERROR_BITSTREAM_OUT_OF_MEMORY
+        | WebPEncodingError::VP8_ENC_ERROR_BAD_WRITE => Err(out_of_memory()),
+        code => Err(Error::unsupported(format!("WebP cannot hold this picture: {code:?}"))),
+    }
+}
+
+/// # Safety
+/// `data` points to `len` bytes, and the picture's `custom_ptr` to a `Vec<u8>` that is not in use.
+unsafe extern "C" fn append(
+    data: *const u8,
+    len: usize,
+    picture: *const sys::WebPPicture,
+) -> c_int {
+    if len == 0 {
+        return 1;
+    }
+    // SAFETY: as the function demands; `encode` sets the pointer and libwebp passes the bytes.
+    let (file, bytes) = unsafe {
+        (&mut *(*picture).custom_ptr.cast::<Vec<u8>>(), std::slice::from_raw_parts(data, len))
+    };
+    file.try_reserve(len).map(|()| file.extend_from_slice(bytes)).is_ok().into()
+}

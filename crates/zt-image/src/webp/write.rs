@@ -1,0 +1,106 @@
+//! Writes every frame whole, so that none is merged with its neighbour and any can be read alone.
+
+use std::io::{Seek, SeekFrom, Write};
+
+use zt_core::codec::Sink;
+use zt_core::{Archive, DType, Error, Result};
+
+use super::container::{
+    ANIMATED, CHUNK_HEADER_LEN, EXTENDED_LEN, HAS_ALPHA, LOSSLESS_ALPHA, REPLACES, RIFF_HEADER_LEN,
+};
+use super::libwebp;
+use crate::raster::{Capacity, Raster};
+
+const CAPACITY: Capacity = Capacity {
+    format: "WebP",
+    max_side: libwebp::MAX_SIDE,
+    max_frames: usize::MAX,
+    cmyk: false,
+    samples: &[(DType::U8, &[1, 2, 3, 4])],
+};
+
+/// The payload of `ANIM`: a transparent background, and looping for ever.
+const LOOP_FOREVER: [u8; 6] = [0; 6];
+const MOST_MILLISECONDS: f64 = 0xff_ffff as f64;
+
+pub(super) fn write(archive: &Archive, quality: Option<u8>, sink: &mut Sink<'_>) -> Result<()> {
+    if let Some(quality) = quality.filter(|quality| !(1..=100).contains(quality)) {
+        return Err(Error::invalid(format!("the quality is {quality}, not from 1 to 100")));
+    }
+    let raster = Raster::new(archive, &CAPACITY)?;
+    let (is_animated, has_alpha) = (raster.count > 1, raster.model.has_alpha());
+    let size = [u24(raster.width - 1), u24(raster.height - 1)];
+    sink.write_all(b"RIFF\0\0\0\0WEBP")?;
+    if is_animated || (has_alpha && quality.is_some()) {
+        let flags = if is_animated { ANIMATED } else { 0 } | if has_alpha { HAS_ALPHA } else { 0 };
+        write_chunk(sink, b"VP8X", &[&[flags, 0, 0, 0], size.as_flattened()])?;
+    }
+    if is_animated {
+        write_chunk(sink, b"ANIM", &[&LOOP_FOREVER])?;
+    }
+    for (number, pixels) in raster.frames()?.enumerate() {
+        let mut argb = to_argb(&pixels?, raster.channels());
+        let mut file = libwebp::encode(&mut argb, raster.width, quality)?;
+        let chunks = picture_chunks(&mut file, has_alpha);
+        if is_animated {
+            let (origin, duration) = ([0; 6], milliseconds(raster.delay(number))?);
+            let parts = [&origin, size.as_flattened(), &duration, &[REPLACES], chunks];
+            write_chunk(sink, b"ANMF", &parts)?;
+        } else {
+            sink.write_all(chunks)?;
+        }
+    }
+    let riff_len = stated_len(sink.stream_position()? - CHUNK_HEADER_LEN as u64)?;
+    sink.seek(SeekFrom::Start(4))?;
+    Ok(sink.write_all(&riff_len)?)
+}
+
+fn to_argb(pixels: &[u8], channels: usize) -> Vec<u32> {
+    fn map<const N: usize>(pixels: &[u8], argb: impl Fn([u8; N]) -> [u8; 4]) -> Vec<u32> {
+        pixels.as_chunks().0.iter().map(|&pixel| u32::from_be_bytes(argb(pixel))).collect()
+    }
+    match channels {
+        1 => map(pixels, |[gray]| [u8::MAX, gray, gray, gray]),
+        2 => map(pixels, |[gray, alpha]| [alpha, gray, gray, gray]),
+        3 => map(pixels, |[red, green, blue]| [u8::MAX, red, green, blue]),
+        _ => map(pixels, |[red, green, blue, alpha]| [alpha, red, green, blue]),
+    }
+}
+
+/// The chunks of a `file` from libwebp that hold the picture.
+fn picture_chunks(file: &mut [u8], has_alpha: bool) -> &[u8] {
+    let chunks = &mut file[RIFF_HEADER_LEN..];
+    if chunks.starts_with(b"VP8X") {
+        return &chunks[CHUNK_HEADER_LEN + EXTENDED_LEN..];
+    }
+    // libwebp clears this hint if every pixel is opaque, and the array would lose a channel.
+    if has_alpha && chunks.starts_with(b"VP8L") {
+        chunks[CHUNK_HEADER_LEN + 4] |= LOSSLESS_ALPHA;
+    }
+    chunks
+}
+
+/// The `parts` must add up to an even length.
+fn write_chunk(sink: &mut Sink<'_>, name: &[u8; 4], parts: &[&[u8]]) -> Result<()> {
+    sink.write_all(name)?;
+    sink.write_all(&stated_len(parts.iter().map(|part| part.len() as u64).sum())?)?;
+    Ok(parts.iter().try_for_each(|part| sink.write_all(part))?)
+}
+
+fn stated_len(len: u64) -> Result<[u8; 4]> {
+    let too_long = |_| Error::unsupported("WebP cannot hold more than 4 GiB; write APNG or TIFF");
+    u32::try_from(len).map(u32::to_le_bytes).map_err(too_long)
+}
+
+fn milliseconds(seconds: f64) -> Result<[u8; 3]> {
+    let milliseconds = (seconds * 1000.0).round();
+    if (0.0..=MOST_MILLISECONDS).contains(&milliseconds) {
+        return Ok(u24(milliseconds as usize));
+    }
+    Err(Error::unsupported(format!("WebP cannot hold a delay of {seconds} seconds")))
+}
+
+fn u24(value: usize) -> [u8; 3] {
+    let [bytes @ .., _] = (value as u32).to_le_bytes();
+    bytes
+}

@@ -1,0 +1,97 @@
+use zt_image::zt_core::{DType, ErrorKind, Tensor, Value};
+use zt_image::{Transform, Webp};
+
+use crate::fixtures::{assert_same, decode, encode, fixture, largest_difference, open};
+use crate::round_trip::*;
+
+fn through(webp: &Webp, array: &Tensor) -> Tensor {
+    decode(webp, &encode(webp, array.clone()).unwrap()).unwrap()
+}
+
+fn filled(shape: &[usize], pixel: &[u8]) -> Tensor {
+    Tensor::from_vec(shape, pixel.repeat(shape.iter().product::<usize>() / pixel.len())).unwrap()
+}
+
+#[test]
+fn stills_and_animations_round_trip() {
+    assert_round_trips(&Webp::new(), DType::U8, &[3, 4]);
+    for channels in [3, 4] {
+        let clip = noise(&DType::U8, &[3, 9, 11, channels], 256);
+        assert_same(&through(&Webp::new(), &clip), &clip);
+    }
+}
+
+#[test]
+fn hidden_colours_opaque_alpha_and_equal_frames_survive() {
+    for alpha in [0, 255] {
+        for shape in [&[4, 5, 4][..], &[3, 4, 5, 4]] {
+            let array = filled(shape, &[10, 20, 30, alpha]);
+            assert_same(&through(&Webp::new(), &array), &array);
+        }
+    }
+}
+
+#[test]
+fn grey_reads_back_as_rgb() {
+    let found = through(&Webp::new(), &filled(&[2, 3, 1], &[7]));
+    assert_same(&found, &filled(&[2, 3, 3], &[7]));
+    let found = through(&Webp::new(), &filled(&[2, 3, 2], &[7, 9]));
+    assert_same(&found, &filled(&[2, 3, 4], &[7, 7, 7, 9]));
+}
+
+#[test]
+fn lossy_files_keep_their_shape_and_stay_close() {
+    for pixel in [&[200, 100, 50][..], &[200, 100, 50, 255], &[200, 100, 50, 77]] {
+        for shape in [&[8, 9, pixel.len()][..], &[2, 8, 9, pixel.len()]] {
+            let array = filled(shape, pixel);
+            assert!(largest_difference(&through(&Webp::new().quality(90), &array), &array) <= 4);
+        }
+    }
+}
+
+#[test]
+fn quality_sets_the_size_and_is_checked() {
+    let write =
+        |quality| encode(&Webp::new().quality(quality), noise(&DType::U8, &[64, 64, 3], 256));
+    assert!(write(10).unwrap().len() < write(95).unwrap().len());
+    for quality in [0, 101] {
+        assert_eq!(write(quality).unwrap_err().kind(), ErrorKind::InvalidArgument);
+    }
+}
+
+#[test]
+fn what_does_not_fit_is_refused() {
+    assert_refuses(&Webp::new(), DType::U16, &[2, 2, 3]);
+    assert_refuses(&Webp::new(), DType::U8, &[1, 16_384, 3]);
+}
+
+#[test]
+fn delays_are_read_and_written() {
+    let original = fixture("webp/clip.webp");
+    let copy = encode(&Webp::new(), open(&Webp::new(), &original).unwrap()).unwrap();
+    for file in [original, copy] {
+        let archive = open(&Webp::new(), &file).unwrap();
+        let delays = archive.primary().unwrap().attributes().get("delays");
+        assert_eq!(delays, Some(&Value::from(vec![0.02, 0.03, 0.045, 0.05])));
+    }
+}
+
+#[test]
+fn exif_turns_the_picture_only_on_request() {
+    let file = fixture("webp/rotated.webp");
+    assert_eq!(decode(&Webp::new(), &file).unwrap().shape(), [27, 35, 3]);
+    let upright = Webp::new().transform(Transform::new().orient(true));
+    assert_eq!(decode(&upright, &file).unwrap().shape(), [35, 27, 3]);
+}
+
+#[test]
+fn a_cut_picture_is_damage_even_under_matching_lengths() {
+    for name in ["webp/lossy.webp", "webp/lossless.webp"] {
+        let mut file = fixture(name);
+        let len = (file.len() as u32 / 2).next_multiple_of(2);
+        file.truncate(len as usize);
+        file[4..8].copy_from_slice(&(len - 8).to_le_bytes());
+        file[16..20].copy_from_slice(&(len - 20).to_le_bytes());
+        assert_damaged(&Webp::new(), &file);
+    }
+}
