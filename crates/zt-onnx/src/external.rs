@@ -1,0 +1,90 @@
+//! Tensor data in files beside the model.
+
+use std::collections::{BTreeSet, HashMap};
+
+use zt_core::{Error, ReadAt, Result, Source};
+
+/// A model may have a file for every tensor, and a process as few as 256 descriptors.
+const MOST_OPEN_FILES: usize = 128;
+
+pub(crate) struct Sidecars<'a> {
+    model: &'a Source,
+    files: HashMap<String, Sidecar>,
+}
+
+struct Sidecar {
+    source: Source,
+    /// The start and end of every tensor so far.
+    taken: BTreeSet<(u64, u64)>,
+}
+
+impl<'a> Sidecars<'a> {
+    pub(crate) fn new(model: &'a Source) -> Self {
+        Self { model, files: HashMap::new() }
+    }
+
+    /// The bytes that a tensor's `external_data` points to: `len` of them, unless it says otherwise.
+    pub(crate) fn locate(&mut self, pairs: &[(String, String)], len: u64) -> Result<Source> {
+        let get = |key: &str| pairs.iter().rfind(|pair| pair.0 == key).map(|pair| &pair.1);
+        let number = |key: &str| {
+            get(key).map(|text| text.trim().parse::<u64>()).transpose().map_err(|_| {
+                Error::damaged(format!("the {key} of the external data is not a number"))
+            })
+        };
+        let location =
+            get("location").ok_or_else(|| Error::damaged("the external data has no location"))?;
+        let start = number("offset")?.unwrap_or(0);
+        // The onnx package takes a length of 0 for none.
+        let len = number("length")?.filter(|&stated| stated > 0).unwrap_or(len);
+
+        let mut sidecar = match self.files.remove(location) {
+            Some(known) => known,
+            None => Sidecar { source: self.open(location)?, taken: BTreeSet::new() },
+        };
+        let bytes = sidecar.claim(start, len);
+        self.files.insert(location.clone(), sidecar);
+        bytes.map_err(|error| Error::damaged(format!("{location:?}: {}", error.message())))
+    }
+
+    fn open(&self, location: &str) -> Result<Source> {
+        let file = self.model.sibling(location)?;
+        if self.files.len() < MOST_OPEN_FILES {
+            return Ok(file);
+        }
+        let (model, location) = (self.model.clone(), location.to_owned());
+        Ok(Source::from_reader(Reopened { model, location, size: file.size() }))
+    }
+}
+
+impl Sidecar {
+    /// Tied tensors may have the very same bytes, but no two may have only some in common.
+    fn claim(&mut self, start: u64, len: u64) -> Result<Source> {
+        let bytes = self.source.slice(start, len)?;
+        let range = (start, start + len);
+        if len > 0 {
+            let last_before_end = self.taken.range(..(range.1, 0)).next_back();
+            if last_before_end.is_some_and(|&other| other != range && other.1 > start) {
+                return Err(Error::damaged("its bytes overlap those of another tensor"));
+            }
+            self.taken.insert(range);
+        }
+        Ok(bytes)
+    }
+}
+
+/// A file that is open only while it is read.
+struct Reopened {
+    model: Source,
+    location: String,
+    size: u64,
+}
+
+impl ReadAt for Reopened {
+    fn size(&self) -> u64 {
+        self.size
+    }
+
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> Result<()> {
+        self.model.sibling(&self.location)?.read_at(offset, buffer)
+    }
+}
