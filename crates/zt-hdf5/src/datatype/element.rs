@@ -1,0 +1,98 @@
+//! A datatype as the element of an array, as h5py maps it to NumPy.
+
+use zt_core::{ByteOrder, DType, Error, Field, Kind, Result};
+
+use super::{Class, Conversion, Datatype, Integer, Member, Padding};
+
+pub(crate) struct Element {
+    pub(crate) dtype: DType,
+    /// The axes that an array type adds to those of the dataset.
+    pub(crate) shape: Vec<usize>,
+    /// As [`Layout::field_orders`](zt_core::codec::Layout::field_orders) takes them.
+    pub(crate) orders: Vec<ByteOrder>,
+    pub(crate) conversion: Conversion,
+}
+
+impl Element {
+    pub(crate) fn new(datatype: &Datatype) -> Result<Self> {
+        let size = datatype.size;
+        let refuse =
+            |what: &str| Error::unsupported(format!("{what} cannot be an array's element"));
+        match &datatype.class {
+            _ if datatype.is_bool() => Ok(Self::bytes(DType::BOOL, Conversion::Bool)),
+            Class::Integer(integer) | Class::Enum(integer, _) => Self::integer(*integer, size)
+                .ok_or_else(|| refuse(&format!("an integer of {size} bytes"))),
+            Class::Float(float) => Ok(Self::words(float.dtype.clone(), float.order, size)),
+            Class::Complex(part) => DType::number(Kind::Complex, size)
+                .filter(|_| part.dtype != DType::BF16)
+                .map(|dtype| Self::words(dtype, part.order, size / 2))
+                .ok_or_else(|| refuse(&format!("a complex number of {}", part.dtype))),
+            Class::String(Padding::Zeros) => Ok(Self::bytes(DType::bytes(size), Conversion::None)),
+            Class::String(padding) => {
+                Ok(Self::bytes(DType::bytes(size), Conversion::Repad(*padding, size)))
+            }
+            Class::Opaque(tag) => Ok(Self::time(tag)
+                .filter(|time| time.dtype.size() == size)
+                .unwrap_or_else(|| Self::bytes(DType::void(size), Conversion::None))),
+            Class::Compound(members) => Self::record(members, size),
+            Class::Array(shape, item) => {
+                let item = Self::new(item)?;
+                Ok(Self { shape: [&shape[..], &item.shape].concat(), ..item })
+            }
+            Class::VariableString => Err(refuse("a string of variable length")),
+            Class::Sequence(_) => Err(refuse("a sequence of variable length")),
+            Class::Reference => Err(refuse("a reference")),
+            Class::Unsupported(what) => Err(refuse(what)),
+        }
+    }
+
+    fn bytes(dtype: DType, conversion: Conversion) -> Self {
+        Self { dtype, shape: Vec::new(), orders: vec![ByteOrder::NATIVE], conversion }
+    }
+
+    fn words(dtype: DType, order: ByteOrder, width: usize) -> Self {
+        Self { orders: vec![order], ..Self::bytes(dtype, Conversion::from_order(order, width)) }
+    }
+
+    fn integer(integer: Integer, size: usize) -> Option<Self> {
+        let dtype = DType::number(if integer.is_signed { Kind::Int } else { Kind::Uint }, size)?;
+        Some(if integer.precision == 8 * size {
+            Self::words(dtype, integer.order, size)
+        } else {
+            Self::bytes(dtype, Conversion::Bits(integer, size))
+        })
+    }
+
+    /// h5py stores NumPy's times as opaque bytes, with a tag such as `NUMPY:<M8[ns]`.
+    fn time(tag: &str) -> Option<Self> {
+        let (code, unit) = tag.strip_prefix("NUMPY:")?.split_at_checked(3)?;
+        let unit = unit.trim_matches(['[', ']']);
+        let dtype = match code {
+            "<M8" | ">M8" => DType::datetime(unit).ok()?,
+            "<m8" | ">m8" => DType::timedelta(unit).ok()?,
+            _ => return None,
+        };
+        let order = if code.starts_with('>') { ByteOrder::Big } else { ByteOrder::Little };
+        Some(Self::words(dtype, order, 8))
+    }
+
+    fn record(members: &[Member], size: usize) -> Result<Self> {
+        let (mut fields, mut orders, mut conversions) = (Vec::new(), Vec::new(), Vec::new());
+        for member in members {
+            let element = Self::new(&member.datatype)?;
+            let field = Field::new(&member.name, element.dtype, member.offset);
+            fields.push(field.with_shape(&element.shape));
+            orders.extend(element.orders);
+            if !matches!(element.conversion, Conversion::None) {
+                conversions.push((member.range(), element.conversion));
+            }
+        }
+        let dtype = DType::record(fields, size).map_err(|error| Error::damaged(error.message()))?;
+        let conversion = if conversions.is_empty() {
+            Conversion::None
+        } else {
+            Conversion::Members(conversions, size)
+        };
+        Ok(Self { dtype, shape: Vec::new(), orders, conversion })
+    }
+}
