@@ -1,5 +1,9 @@
 //! What part of a recording is wanted, and at what rate.
 
+use std::ops::Range;
+
+use zt_core::{Error, Result};
+
 /// A time window, a sample rate and a mix to mono. By default the audio is read as it is stored.
 ///
 /// A window equals the same slice of the whole, resampled or not.
@@ -39,5 +43,18 @@ impl Sampling {
     /// The start and end that [`seconds`](Self::seconds) set, if any.
     pub const fn window(&self) -> Option<(f64, Option<f64>)> {
         self.window
+    }
+
+    /// The window as positions at `rate`, before it is cut to the audio.
+    pub(crate) fn positions(&self, rate: u32) -> Result<Range<u64>> {
+        let (start, end) = self.window.unwrap_or((0.0, None));
+        let end = end.unwrap_or(f64::INFINITY);
+        if !(0.0..=end).contains(&start) {
+            return Err(Error::invalid(format!(
+                "the window from {start} to {end} seconds must start at 0 or later, and not after its end"
+            )));
+        }
+        let position = |seconds: f64| (seconds * f64::from(rate)).round() as u64;
+        Ok(position(start)..position(end))
     }
 }

@@ -1,0 +1,64 @@
+//! Which part of a track is the recording: edit lists (section 8.6.6) and iTunes' gapless tag.
+
+use zt_core::{Error, Result};
+
+use super::boxes::Mp4Box;
+use crate::codec::Time;
+
+/// The longest delay that the gapless tag is believed for.
+const MOST_PRIMING: u64 = 1 << 14;
+
+#[derive(Clone, Copy)]
+pub(super) struct Edit {
+    /// In the track's ticks.
+    pub(super) start: u64,
+    track_scale: u64,
+    /// In ticks of its own; 0 for all of the rest.
+    duration: u64,
+    duration_scale: u64,
+}
+
+impl Edit {
+    /// The one edit that plays audio. Empty edits delay the track, and add no samples.
+    pub(super) fn read(trak: &Mp4Box, movie_scale: u64, track_scale: u64) -> Result<Option<Self>> {
+        let Some(elst) = trak.find_path(&[b"edts", b"elst"])? else { return Ok(None) };
+        let mut fields = elst.head()?;
+        let is_long = fields.version_and_flags()?.0 == 1;
+        let mut found = None;
+        for _ in 0..fields.u32()? {
+            let (duration, start, speed) =
+                (fields.number(is_long)?, fields.number(is_long)?, fields.u32()?);
+            if start >> if is_long { 63 } else { 31 } == 1 {
+                continue;
+            }
+            if found.is_some() || !matches!(speed, 0 | 0x1_0000) {
+                return Err(Error::unsupported(
+                    "an edit list that joins several parts or changes the speed is not supported",
+                ));
+            }
+            found = Some(Self { start, track_scale, duration, duration_scale: movie_scale });
+        }
+        Ok(found)
+    }
+
+    /// From `iTunSMPB`: a zero, the delay, the padding and the length, in hexadecimal.
+    pub(super) fn from_gapless_tag(tag: &str, track_scale: u64) -> Option<Self> {
+        let mut fields = tag.split_whitespace().map(|field| u64::from_str_radix(field, 16).ok());
+        let (start, duration) = (fields.nth(1)??, fields.nth(1)??);
+        (1..MOST_PRIMING).contains(&start).then_some(Self {
+            start,
+            track_scale,
+            duration,
+            duration_scale: track_scale,
+        })
+    }
+
+    /// The length to cut a track of `track_duration` ticks to. An edit that ends within one of its
+    /// own ticks of the track means the track's end, which the finer ticks of the track tell better.
+    pub(super) fn length(self, track_duration: u64) -> Option<Time> {
+        let rest =
+            u128::from(track_duration.saturating_sub(self.start)) * u128::from(self.duration_scale);
+        let ends_early = (u128::from(self.duration) + 1) * u128::from(self.track_scale) <= rest;
+        (self.duration > 0 && ends_early).then_some(Time::new(self.duration, self.duration_scale))
+    }
+}

@@ -1,0 +1,44 @@
+//! iTunes' list of tags.
+
+use zt_core::Result;
+
+use super::boxes::Mp4Box;
+use crate::tags::{Tags, latin1};
+
+const UTF8: u32 = 1;
+
+/// Reads the tags up to any damage among them.
+pub(super) fn read(moov: &Mp4Box, tags: &mut Tags) {
+    let Ok(Some(list)) = find_list(moov) else { return };
+    for item in list.children().map_while(Result::ok) {
+        let _ = read_item(&item, tags);
+    }
+}
+
+fn find_list(moov: &Mp4Box) -> Result<Option<Mp4Box>> {
+    let Some(meta) = moov.find_path(&[b"udta", b"meta"])? else { return Ok(None) };
+    // In QuickTime the box has no version and flags.
+    meta.after(if meta.body.array(0)? == [0; 4] { 4 } else { 0 })?.find(b"ilst")
+}
+
+fn read_item(item: &Mp4Box, tags: &mut Tags) -> Result<()> {
+    let key = match &item.kind {
+        b"covr" => return Ok(()),
+        b"----" => latin1(item.require(b"name")?.head()?.skip(4).rest()),
+        kind => latin1(kind),
+    };
+    for data in item.all(b"data") {
+        let mut fields = data?.head()?;
+        let (_, kind) = fields.version_and_flags()?;
+        fields.skip(4);
+        if kind == UTF8 {
+            tags.add(&key, &String::from_utf8_lossy(fields.rest()));
+        } else if matches!(&item.kind, b"trkn" | b"disk") {
+            match (fields.skip(2).u16()?, fields.u16()?) {
+                (number, 0) => tags.add(&key, &number.to_string()),
+                (number, total) => tags.add(&key, &format!("{number}/{total}")),
+            }
+        }
+    }
+    Ok(())
+}

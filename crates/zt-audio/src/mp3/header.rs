@@ -1,0 +1,94 @@
+//! The four bytes that start a frame (ISO/IEC 11172-3, section 2.4.2.3).
+
+pub(super) const LEN: u64 = 4;
+
+/// Layer II at 384 kbit/s and 32 kHz.
+pub(super) const LONGEST_FRAME: u64 = 1729;
+
+/// In kbit/s: MPEG-1 layers I, II and III, then MPEG-2 layer I, and layers II and III.
+const BIT_RATES: [[u16; 14]; 5] = [
+    [32, 64, 96, 128, 160, 192, 224, 256, 288, 320, 352, 384, 416, 448],
+    [32, 48, 56, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320, 384],
+    [32, 40, 48, 56, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320],
+    [32, 48, 56, 64, 80, 96, 112, 128, 144, 160, 176, 192, 224, 256],
+    [8, 16, 24, 32, 40, 48, 56, 64, 80, 96, 112, 128, 144, 160],
+];
+
+#[derive(Clone, Copy)]
+pub(super) struct Header {
+    pub(super) layer: u8,
+    pub(super) rate: u32,
+    pub(super) channels: usize,
+    pub(super) samples: u64,
+    /// The bytes in the frame, these four included.
+    pub(super) len: u64,
+    pub(super) is_mpeg1: bool,
+    pub(super) has_crc: bool,
+}
+
+impl Header {
+    /// The header that `bytes` start with. One in free format, with no bit rate, does not count.
+    pub(super) fn parse(bytes: &[u8]) -> Option<Self> {
+        let [0xff, kind @ 0xe0..=0xff, rates, mode, ..] = *bytes else { return None };
+        let halvings = [Some(2), None, Some(1), Some(0)][usize::from(kind >> 3 & 3)]?;
+        let (layer, is_mpeg1) = (4 - (kind >> 1 & 3), halvings == 0);
+        let (table, samples) = match (layer, is_mpeg1) {
+            (1, true) => (0, 384),
+            (2, true) => (1, 1152),
+            (3, true) => (2, 1152),
+            (1, false) if halvings == 1 => (3, 384),
+            (2, false) if halvings == 1 => (4, 1152),
+            (3, false) => (4, 576),
+            _ => return None,
+        };
+        let bit_rate =
+            u32::from(*BIT_RATES[table].get(usize::from(rates >> 4).checked_sub(1)?)?) * 1000;
+        let rate = [44_100, 48_000, 32_000].get(usize::from(rates >> 2 & 3))? >> halvings;
+        let slot_len = if layer == 1 { 4 } else { 1 };
+        let slots = samples / 8 / slot_len * bit_rate / rate + u32::from(rates >> 1 & 1);
+        Some(Self {
+            layer,
+            rate,
+            channels: if mode >> 6 == 3 { 1 } else { 2 },
+            samples: samples.into(),
+            len: (slots * slot_len).into(),
+            is_mpeg1,
+            has_crc: kind & 1 == 0,
+        })
+    }
+
+    pub(super) fn is_like(&self, other: &Self) -> bool {
+        (self.layer, self.rate) == (other.layer, other.rate)
+    }
+
+    /// The bytes of side information in a layer III frame.
+    pub(super) fn side_info_len(&self) -> usize {
+        match (self.is_mpeg1, self.channels) {
+            (true, 2) => 32,
+            (false, 1) => 9,
+            _ => 17,
+        }
+    }
+
+    /// Whether `part`, the start of this frame, has all that it takes to decode. In layer III
+    /// the rest of a frame is often the reservoir of the next (section 2.4.1.7).
+    pub(super) fn is_decodable_from(&self, part: &[u8]) -> bool {
+        let start = LEN as usize + if self.has_crc { 2 } else { 0 };
+        let Some((side_info, main_data)) =
+            part.get(start..).and_then(|rest| rest.split_at_checked(self.side_info_len()))
+        else {
+            return false;
+        };
+        let field = |start: usize, len: usize| {
+            (start..start + len).fold(0, |value, at| {
+                value << 1 | usize::from(side_info[at / 8] >> (7 - at % 8) & 1)
+            })
+        };
+        let (reservoir, first, stride, granules) = match (self.is_mpeg1, self.channels) {
+            (true, channels) => (field(0, 9), 16 + 2 * channels, 59, 2 * channels),
+            (false, channels) => (field(0, 8), 8 + channels, 63, channels),
+        };
+        let bits: usize = (0..granules).map(|granule| field(first + granule * stride, 12)).sum();
+        self.layer == 3 && bits.div_ceil(8) <= reservoir + main_data.len()
+    }
+}

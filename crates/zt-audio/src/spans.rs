@@ -1,0 +1,66 @@
+//! Joins the pieces of a track, which a container scatters, into one source.
+
+use zt_core::{Error, ReadAt, Result, Source};
+
+/// Ranges of a source, in the order in which they are to be read.
+#[derive(Debug, Default)]
+pub(crate) struct Spans {
+    /// Where each range starts among the joined bytes, and in the source.
+    starts: Vec<(u64, u64)>,
+    len: u64,
+    next_offset: u64,
+    furthest: u64,
+}
+
+impl Spans {
+    pub(crate) fn push(&mut self, offset: u64, len: u64) {
+        if len == 0 {
+            return;
+        }
+        if self.starts.is_empty() || offset != self.next_offset {
+            self.starts.push((self.len, offset));
+        }
+        self.len = self.len.saturating_add(len);
+        self.next_offset = offset.saturating_add(len);
+        self.furthest = self.furthest.max(self.next_offset);
+    }
+
+    pub(crate) fn join(self, source: &Source) -> Result<Source> {
+        let (needed, size) = (self.furthest.max(self.len), source.size());
+        if needed > size {
+            return Err(Error::damaged(format!(
+                "cut short: the audio needs {needed} bytes, but {size} are there"
+            )));
+        }
+        match self.starts[..] {
+            [] => source.slice(0, 0),
+            [(_, offset)] => source.slice(offset, self.len),
+            _ => Ok(Source::from_reader(Joined { spans: self, source: source.clone() })),
+        }
+    }
+}
+
+struct Joined {
+    spans: Spans,
+    source: Source,
+}
+
+impl ReadAt for Joined {
+    fn size(&self) -> u64 {
+        self.spans.len
+    }
+
+    fn read_at(&self, mut position: u64, mut buffer: &mut [u8]) -> Result<()> {
+        let starts = &self.spans.starts;
+        let mut span = starts.partition_point(|&(start, _)| start <= position) - 1;
+        while !buffer.is_empty() {
+            let (start, offset) = starts[span];
+            let end = starts.get(span + 1).map_or(self.spans.len, |next| next.0);
+            let len = (end - position).min(buffer.len() as u64);
+            let (part, rest) = buffer.split_at_mut(len as usize);
+            self.source.read_at(offset + (position - start), part)?;
+            (buffer, position, span) = (rest, position + len, span + 1);
+        }
+        Ok(())
+    }
+}
