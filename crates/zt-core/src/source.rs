@@ -89,6 +89,15 @@ impl Source {
         }
     }
 
+    /// A regular file that is already open. Its cursor is not used.
+    ///
+    /// # Errors
+    /// If its size cannot be had.
+    pub fn from_file(file: File) -> Result<Self> {
+        let size = file.metadata()?.len();
+        Ok(Self::new(Store::File(Arc::new(file)), size))
+    }
+
     /// A file held in memory.
     pub fn from_bytes(bytes: impl Into<Bytes>) -> Self {
         let bytes = bytes.into();

@@ -1,0 +1,10 @@
+//! Tests of the model, with formats and decoders made up for the purpose.
+
+#![cfg(test)]
+
+mod checksums;
+mod formats;
+mod saving;
+mod selections;
+mod sources;
+mod tensors;
