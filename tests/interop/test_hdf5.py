@@ -185,3 +185,13 @@ def test_a_tiny_file_that_claims_terabytes_is_refused(zt, tmp_path):
     with h5py.File(tmp_path / "hollow.h5", "w") as file:
         file.create_dataset("data", (1 << 22, 1 << 22), "f4", chunks=(4, 4))[0, 0] = 1
     assert "limit" in zt("convert", tmp_path / "hollow.h5", tmp_path / "out.npy", status=1)
+
+
+@pytest.mark.skipif(not hasattr(h5py.h5t, "COMPLEX_IEEE_F32BE"), reason="needs HDF5 2.0")
+def test_the_librarys_own_complex_type_is_read(zt, tmp_path):
+    values, stored = np.array([1 + 2j, 3 - 4j], ">c8"), h5py.h5t.COMPLEX_IEEE_F32BE
+    with h5py.File(tmp_path / "complex.h5", "w", libver="latest") as file:
+        dataset = h5py.h5d.create(file.id, b"data", stored, h5py.h5s.create_simple(values.shape))
+        dataset.write(h5py.h5s.ALL, h5py.h5s.ALL, values, stored)
+    zt("convert", tmp_path / "complex.h5", tmp_path / "out.npy")
+    assert describe(np.load(tmp_path / "out.npy")) == describe(values)
