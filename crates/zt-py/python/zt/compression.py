@@ -1,0 +1,287 @@
+"""A drop-in for `hub.core.compression` of Activeloop Hub 2.7, which reads the buffers that it stored.
+
+Arrays keep Hub's shapes: palette images are indices, a GIF or TIFF is its first frame, one grey
+DICOM frame is `(H, W, 1)`, and a grey APNG is `(H, W, N)`.
+"""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from zt import _hub, _zt
+from zt._errors import ArgumentError, Error
+from zt._sources import Source, snapshot
+
+__all__ = [
+    "CorruptedSampleError",
+    "SampleCompressionError",
+    "SampleDecompressionError",
+    "UnsupportedCompressionError",
+    "compress_array",
+    "compress_bytes",
+    "compress_multiple",
+    "decompress_array",
+    "decompress_bytes",
+    "decompress_multiple",
+    "get_compression",
+    "read_meta_from_compressed_file",
+    "verify_compressed_file",
+]
+
+_Buffer = bytes | bytearray | memoryview
+_Shape = tuple[int, ...]
+
+
+class UnsupportedCompressionError(Error, ValueError):
+    """The name is not that of a compression."""
+
+    kind = "unsupported"
+
+
+class SampleCompressionError(Error, ValueError):
+    """The compression cannot hold the data."""
+
+
+class SampleDecompressionError(Error, ValueError):
+    """The buffer is damaged, or does not hold what the arguments say."""
+
+    kind = "damaged"
+
+
+class CorruptedSampleError(Error, ValueError):
+    """The file is not a valid one of the compression named."""
+
+    kind = "damaged"
+
+
+class _NoEncoderError(SampleCompressionError, NotImplementedError):
+    kind = "unsupported"
+
+
+def compress_bytes(buffer: _Buffer, compression: str | None) -> bytes:
+    """Compresses bytes with "lz4", in the layout of numcodecs. No bytes give no bytes."""
+    if not (data := snapshot(buffer)):
+        return b""
+    if compression != "lz4":
+        raise SampleCompressionError(f"bytes are compressed with lz4, not {compression!r}")
+    with _failing_as(SampleCompressionError):
+        return _zt.pack([np.frombuffer(data, np.uint8)], "lz4")
+
+
+def decompress_bytes(buffer: _Buffer, compression: str | None) -> bytes:
+    """Decompresses "lz4": a block in the layout of numcodecs, or frames."""
+    if not (data := snapshot(buffer)):
+        return b""
+    if compression != "lz4":
+        raise SampleDecompressionError(f"bytes are compressed with lz4, not {compression!r}")
+    with _failing_as(SampleDecompressionError):
+        return _zt.decompress_lz4(data)
+
+
+def compress_array(array: ArrayLike, compression: str | None) -> bytes:
+    """Encodes an array as an image, as lz4, or for None as its bytes. An empty one gives no bytes.
+
+    For "apng", three axes are a stack of masks `(H, W, N)`, and four are `(N, H, W, C)`.
+    """
+    array = np.asarray(array)
+    if array.size == 0:
+        return b""
+    compression = _resolve(compression)
+    if compression is None or compression == "lz4":
+        return compress_multiple([array], compression)
+    _refuse(compression, _hub.AUDIO | _hub.VIDEO, "arrays cannot be compressed as")
+    if array.ndim not in ((3, 4) if compression == "apng" else (1, 2, 3)):
+        raise SampleCompressionError(f"{compression} cannot hold an array of shape {array.shape}")
+    # Pillow takes one axis for a column.
+    picture = array[:, None] if array.ndim == 1 else array
+    with _failing_as(SampleCompressionError):
+        masks = compression == "apng" and array.ndim == 3
+        return _zt.encode(picture, None, None, format=compression, masks=masks)
+
+
+def decompress_array(
+    buffer: Source,
+    shape: Sequence[int] | None = None,
+    dtype: DTypeLike | None = None,
+    compression: str | None = None,
+    start_idx: int | None = None,
+    end_idx: int | None = None,
+    step: int | None = None,
+    reverse: bool = False,
+) -> NDArray[Any]:
+    """Decodes a buffer, or the file at a path.
+
+    lz4 and uncompressed buffers need `shape` and `dtype`; a still image is reshaped to `shape`. Of a
+    video the frames `start_idx:end_idx:step` are taken, and then reversed if `reverse` is set.
+    """
+    compression = _resolve(compression)
+    if compression == "lz4" and (shape is None or dtype is None):
+        raise ArgumentError("an lz4 buffer stores neither shape nor dtype; give both")
+    is_buffer = isinstance(buffer, _Buffer)
+    source = snapshot(buffer) if is_buffer or compression == "lz4" else buffer
+    if shape is not None and 0 in shape and not (source and compression in _hub.AUDIO | _hub.VIDEO):
+        return np.zeros(shape, dtype)
+    if shape is not None and isinstance(source, bytes):
+        fits = len(source) == math.prod(shape) * np.dtype(dtype).itemsize
+        is_raw = compression is None and fits and (isinstance(buffer, memoryview) or not _is_sample(source))
+        if compression == "lz4" or is_raw:
+            return _split(source, [shape], dtype, compression)[0]
+    with _failing_as(SampleDecompressionError):
+        sample = _hub.Sample(source, compression)
+        if sample.compression in _hub.VIDEO:
+            return sample.read_frames(slice(start_idx, end_idx, step), reverse)
+        if shape is not None and sample.compression in _hub.STILLS:
+            return sample.read_as(shape)
+        return sample.read()
+
+
+def compress_multiple(arrays: Sequence[ArrayLike], compression: str | None) -> bytes:
+    """Packs arrays of one dtype into one buffer, which does not keep their shapes.
+
+    With "lz4" or None their bytes are joined. With an image format they are laid side by side on one
+    canvas, and need the same number of channels.
+    """
+    compression = _resolve(compression)
+    parts = [np.asarray(array) for array in arrays]
+    if parts:
+        _refuse(compression, {"apng", *_hub.AUDIO, *_hub.VIDEO}, "several arrays cannot be packed as")
+    if not (parts := [part for part in parts if part.size]):
+        return b""
+    if others := [part.dtype for part in parts if part.dtype != parts[0].dtype]:
+        raise SampleCompressionError(f"{parts[0].dtype} and {others[0]} cannot share a buffer")
+    if parts[0].dtype.hasobject:
+        raise SampleCompressionError("an array of objects has no bytes to store")
+    if compression is None:
+        return b"".join(part.tobytes() for part in parts)
+    if compression == "lz4":
+        parts = [np.ascontiguousarray(part).reshape(-1).view(np.uint8) for part in parts]
+    with _failing_as(SampleCompressionError):
+        return _zt.pack(parts, compression)
+
+
+def decompress_multiple(
+    buffer: _Buffer,
+    shapes: Sequence[Sequence[int]],
+    dtype: DTypeLike | None = None,
+    compression: str | None = None,
+) -> list[NDArray[Any]]:
+    """Takes apart what `compress_multiple` packed. An image needs no `dtype` or `compression`."""
+    compression, data = _resolve(compression), snapshot(buffer)
+    if all(0 in shape for shape in shapes):
+        return [np.zeros(shape, np.uint8 if dtype is None else dtype) for shape in shapes]
+    if not data:
+        return []
+    if compression == "lz4" or (compression is None and dtype is not None and not _is_sample(data)):
+        return _split(data, shapes, dtype, compression)
+    with _failing_as(SampleDecompressionError):
+        return _zt.unpack(data, _hub.Sample(data, compression).compression, _checked(shapes))
+
+
+def verify_compressed_file(file: Source, compression: str) -> tuple[_Shape, str]:
+    """Decodes all of a file, checks its checksums, and returns the array's shape and typestr."""
+    expected = _resolve(compression)
+    with _failing_as(CorruptedSampleError):
+        sample = _open_as(file, expected)
+        sample.file.verify()
+        return sample.describe()
+
+
+def get_compression(header: _Buffer | None = None, path: str | os.PathLike[str] | None = None) -> str | None:
+    """Names audio, video and DICOM by the extension of `path`, and the rest by a file's first bytes."""
+    extension = str(path).rpartition(".")[2].lower() if path and "." in str(path) else None
+    if extension in {"dcm", *_hub.AUDIO, *_hub.VIDEO}:
+        return extension
+    if header is None or not (head := snapshot(header)):
+        return None
+    with _failing_as(SampleDecompressionError):
+        name = _hub.detect(head)
+    if name not in _hub.NAMES:
+        raise SampleDecompressionError(f"the content is {name}, which is not one of Hub's compressions")
+    return name
+
+
+def read_meta_from_compressed_file(file: Source, compression: str | None = None) -> tuple[str, _Shape, str]:
+    """The compression, shape and typestr of a file, without decoding it."""
+    expected = _resolve(compression)
+    with _failing_as(CorruptedSampleError, unknown=None if expected else SampleDecompressionError):
+        sample = _open_as(file, expected)
+        return sample.compression, *sample.describe()
+
+
+def _resolve(compression: str | None) -> str | None:
+    if compression is None:
+        return None
+    if isinstance(compression, str) and (name := _hub.ALIASES.get(compression, compression)) in _hub.NAMES:
+        return name
+    raise UnsupportedCompressionError(
+        f"{compression!r} is not a compression; use None, {', '.join(sorted(_hub.NAMES))}"
+    )
+
+
+def _refuse(compression: str | None, refused: set[str], problem: str) -> None:
+    if compression in refused:
+        raise _NoEncoderError(f"{problem} {compression}")
+
+
+@contextmanager
+def _failing_as(exception: type[Error], unknown: type[Error] | None = None) -> Iterator[None]:
+    """Turns zt's errors into Hub's, except for a file that cannot be opened."""
+    try:
+        yield
+    except Error as error:
+        if isinstance(error, OSError):
+            raise
+        translated = (unknown if unknown and error.kind == "unknown_format" else exception)(str(error))
+        vars(translated).update(vars(error), kind=error.kind)
+        raise translated from error
+
+
+def _is_sample(buffer: bytes) -> bool:
+    try:
+        _hub.Sample(buffer, None).read()
+    except Error:
+        return False
+    return True
+
+
+def _checked(shapes: Sequence[Sequence[int]]) -> list[list[int]]:
+    if any(not 0 <= length < 2**63 for shape in shapes for length in shape):
+        raise SampleDecompressionError("a shape holds an impossible length")
+    return [[int(length) for length in shape] for shape in shapes]
+
+
+def _split(
+    buffer: bytes, shapes: Sequence[Sequence[int]], dtype: DTypeLike | None, compression: str | None
+) -> list[NDArray[Any]]:
+    """The arrays whose joined bytes are `buffer`, once it is decompressed."""
+    if dtype is None and compression == "lz4":
+        raise ArgumentError("an lz4 buffer does not store its dtype; give one")
+    dtype = np.dtype(dtype)
+    if dtype.hasobject:
+        raise SampleDecompressionError("no buffer holds an array of objects")
+    sizes = [math.prod(shape) * dtype.itemsize for shape in _checked(shapes)]
+    if compression == "lz4":
+        with _failing_as(SampleDecompressionError):
+            joined = _zt.File(buffer, False, None, "lz4").read(None)
+    else:
+        joined = np.frombuffer(buffer, np.uint8).copy()
+    if sum(sizes) != len(joined):
+        raise SampleDecompressionError(f"the shapes take {sum(sizes)} bytes, but there are {len(joined)}")
+    parts = np.split(joined, np.cumsum(sizes[:-1], dtype=np.int64))
+    return [part.view(dtype).reshape(shape) for part, shape in zip(parts, shapes, strict=True)]
+
+
+def _open_as(file: Any, compression: str | None) -> _hub.Sample:
+    if hasattr(file, "seek") and getattr(file, "seekable", lambda: True)():
+        file.seek(0)
+    sample = _hub.Sample(file, compression)
+    if compression not in (None, sample.compression):
+        raise ArgumentError(f"the content is {sample.compression}, not {compression}")
+    return sample

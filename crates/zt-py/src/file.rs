@@ -1,0 +1,166 @@
+//! An open file, behind `zt.Archive` and `zt.Entry`.
+
+use std::sync::{Mutex, PoisonError};
+
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PySlice, PyTuple};
+use zt::{Archive, Entry, Error, Index, Integrity, Selection};
+
+use crate::error::{exception, raise};
+use crate::input::Input;
+use crate::interrupt::detach;
+use crate::options::Reading;
+use crate::output::Output;
+use crate::{attributes, dtype, probe};
+
+/// How much iteration decodes at a time.
+const BATCH_BYTES: usize = 8 << 20;
+
+type Finding<'py> = (String, &'static str, Option<Bound<'py, PyAny>>);
+
+/// An open file. Its methods name an entry, or take the primary one for `None`.
+#[pyclass(frozen, module = "zt._zt")]
+pub(crate) struct File {
+    pub(crate) archive: Archive,
+    mmap: bool,
+}
+
+impl File {
+    pub(crate) fn entry(&self, name: Option<&str>) -> PyResult<&Entry> {
+        name.map_or_else(|| self.archive.primary(), |name| self.archive.entry(name)).map_err(raise)
+    }
+}
+
+#[pymethods]
+impl File {
+    /// A `format` is taken on trust, in place of detection.
+    #[new]
+    #[pyo3(signature = (source, mmap=false, threads=None, format=None, /, **options))]
+    fn new(
+        source: &Bound<'_, PyAny>,
+        mmap: bool,
+        threads: Option<&Bound<'_, PyAny>>,
+        format: Option<&str>,
+        options: Option<&Bound<'_, PyDict>>,
+    ) -> PyResult<Self> {
+        let Reading { options, context } = Reading::new(threads, options)?;
+        let input = Input::new(source, &context)?;
+        let archive = detach(source.py(), || {
+            let source = input.open(mmap)?;
+            let Some(name) = format else { return options.open(source) };
+            let unknown = || Error::invalid(format!("there is no format {name:?}"));
+            options.registry().by_name(name).ok_or_else(unknown)?.open(&source, &context)
+        })?;
+        Ok(Self { archive, mmap })
+    }
+
+    #[getter]
+    fn format(&self) -> Option<&'static str> {
+        self.archive.format()
+    }
+
+    fn names(&self) -> Vec<&str> {
+        self.archive.entries().iter().map(Entry::name).collect()
+    }
+
+    fn attributes<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
+        attributes::to_dict(py, self.archive.attributes())
+    }
+
+    fn info<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        probe::info(py, &self.archive, detach(py, || probe::describe_all(&self.archive, false))?)
+    }
+
+    fn verify<'py>(&self, py: Python<'py>) -> PyResult<Vec<Finding<'py>>> {
+        let report = detach(py, || self.archive.verify())?;
+        let finding = |(name, integrity): (&str, &Integrity)| {
+            let reason = match integrity {
+                Integrity::NotChecked(reason) => Some(exception(py, reason)?),
+                _ => None,
+            };
+            Ok((name.to_owned(), integrity.name(), reason))
+        };
+        report.entries().map(finding).collect()
+    }
+
+    fn entry_attributes<'py>(
+        &self,
+        py: Python<'py>,
+        name: Option<&str>,
+    ) -> PyResult<Bound<'py, PyDict>> {
+        attributes::to_dict(py, self.entry(name)?.attributes())
+    }
+
+    /// Raises if there is no such entry.
+    fn require(&self, name: &str) -> PyResult<()> {
+        self.entry(Some(name)).map(drop)
+    }
+
+    fn dtype<'py>(&self, py: Python<'py>, name: Option<&str>) -> PyResult<Bound<'py, PyAny>> {
+        let entry = self.entry(name)?;
+        Ok(dtype::shown(py, detach(py, || entry.dtype())?))
+    }
+
+    fn shape<'py>(&self, py: Python<'py>, name: Option<&str>) -> PyResult<Bound<'py, PyTuple>> {
+        let entry = self.entry(name)?;
+        PyTuple::new(py, detach(py, || entry.exact_shape())?)
+    }
+
+    /// The whole entry as a view of the mapping, if it can be one.
+    fn view(&self, py: Python<'_>, name: Option<&str>) -> PyResult<Option<Output>> {
+        let entry = self.entry(name)?;
+        if self.mmap { detach(py, || Ok(Output::view(entry))) } else { Ok(None) }
+    }
+
+    /// Reads what is left after applying each of `selections` in turn.
+    #[pyo3(signature = (name, *selections))]
+    fn read(&self, name: Option<&str>, selections: &Bound<'_, PyTuple>) -> PyResult<Output> {
+        let (py, entry) = (selections.py(), self.entry(name)?.clone());
+        let selection = |key: Bound<'_, PyAny>| key.try_iter()?.map(|item| index(&item?)).collect();
+        let selections: Vec<Selection> =
+            selections.iter().map(selection).collect::<PyResult<_>>()?;
+        detach(py, || {
+            let part = selections.into_iter().try_fold(entry, |part, next| part.select(next))?;
+            Output::read(&part, self.mmap)
+        })
+    }
+
+    fn batches(&self, py: Python<'_>, name: Option<&str>) -> PyResult<Batches> {
+        let entry = self.entry(name)?;
+        let batches = detach(py, || {
+            let row_len = entry.dtype()?.byte_len(entry.exact_shape()?.get(1..).unwrap_or(&[]))?;
+            entry.batches((BATCH_BYTES / row_len.max(1)).max(1))
+        })?;
+        Ok(Batches(Mutex::new(batches)))
+    }
+}
+
+fn index(item: &Bound<'_, PyAny>) -> PyResult<Index> {
+    if item.is(item.py().Ellipsis()) {
+        return Ok(Index::Ellipsis);
+    }
+    if item.is_instance_of::<PySlice>() {
+        let part = |name| item.getattr(name)?.extract::<Option<i64>>();
+        let (start, stop, step) = (part("start")?, part("stop")?, part("step")?.unwrap_or(1));
+        return Ok(Index::Slice { start, stop, step });
+    }
+    item.extract().map(Index::At).or_else(|_| item.extract().map(Index::List))
+}
+
+/// Consecutive parts of an entry's first axis.
+#[pyclass(frozen, module = "zt._zt")]
+struct Batches(Mutex<zt::Batches>);
+
+#[pymethods]
+impl Batches {
+    fn __iter__(this: Py<Self>) -> Py<Self> {
+        this
+    }
+
+    fn __next__(&self, py: Python<'_>) -> PyResult<Option<Output>> {
+        detach(py, || {
+            let batch = self.0.lock().unwrap_or_else(PoisonError::into_inner).next();
+            batch.map(|batch| Output::of(batch?, false)).transpose()
+        })
+    }
+}

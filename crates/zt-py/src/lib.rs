@@ -1,0 +1,35 @@
+//! `zt._zt`, the native half of the Python package: it converts arguments, calls the facade with
+//! the GIL released, and hands the results to NumPy. The other half is in `python/zt`.
+
+mod attributes;
+mod dtype;
+mod error;
+mod file;
+mod hub;
+mod input;
+mod interrupt;
+mod load;
+mod memory;
+mod options;
+mod output;
+mod probe;
+mod save;
+
+#[pyo3::pymodule]
+mod _zt {
+    #[pymodule_export]
+    use crate::file::File;
+    #[pymodule_export]
+    use crate::hub::{decompress_lz4, detect, pack, unpack};
+    #[pymodule_export]
+    use crate::load::{load, load_all, load_batch};
+    #[pymodule_export]
+    use crate::options::check_options;
+    #[pymodule_export]
+    use crate::probe::probe;
+    #[pymodule_export]
+    use crate::save::{append, encode, save};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}

@@ -1,0 +1,140 @@
+"""A real local Ray instance with two workers gives what one process does."""
+
+import ipaddress
+import os
+import pickle
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import ml_dtypes
+import numpy as np
+import pytest
+import zt
+from numpy.testing import assert_array_equal
+
+# Runs first in each of Ray's Python processes, in case a later Ray finds another reason to call out.
+LOOPBACK_ONLY = """
+import sys
+
+def refuse_other_hosts(event, arguments):
+    if event == "socket.getaddrinfo":
+        host = arguments[0]
+    elif event == "socket.connect" and isinstance(arguments[1], tuple):
+        host = arguments[1][0]
+    else:
+        return
+    if host not in (None, "localhost", "127.0.0.1", "::1"):
+        print("refused", host, file=sys.stderr)
+        raise ConnectionRefusedError(f"{host} is not loopback")
+
+sys.addaudithook(refuse_other_hosts)
+"""
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory, fixtures):
+    folder = tmp_path_factory.mktemp("ray") / "mixed"
+    (folder / "more").mkdir(parents=True)
+    picture = np.random.default_rng(0).integers(0, 256, (20, 30, 3), dtype="u1")
+    for name in ("a.png", "b.jpg", "more/c.tga", "more/d.npy"):
+        zt.save(folder / name, picture)
+    zt.save(folder / "floats.npy", picture / 255)
+    zt.save(folder / "weights.safetensors", np.ones(3, ml_dtypes.bfloat16))
+    shutil.copy(fixtures / "audio" / "vbr.mp3", folder)
+    shutil.copy(fixtures / "video" / "b_frames.mp4", folder)
+    (folder / "cut.png").write_bytes((folder / "a.png").read_bytes()[:500])
+    (folder / "empty.jpg").touch()
+    (folder / "notes.txt").write_text("notes")
+    (folder / ".hidden").touch()
+    return folder
+
+
+@pytest.fixture(scope="module")
+def rows(folder):
+    # pytest's own folders have paths too long for Ray's sockets.
+    with tempfile.TemporaryDirectory(prefix="zt", ignore_cleanup_errors=True) as name:
+        home = Path(name)
+        # Without this file Ray asks three clouds' metadata services where it is, even with reporting off.
+        (home / "ray_bootstrap_config.yaml").write_text("{}")
+        (home / "sitecustomize.py").write_text(LOOPBACK_ONLY)
+        environment = {
+            **{key: value for key, value in os.environ.items() if not key.lower().endswith("_proxy")},
+            "HOME": name,
+            "PYTHONPATH": os.pathsep.join([name, *sys.path]),
+            "RAY_TMPDIR": name,
+            "RAY_USAGE_STATS_ENABLED": "0",
+            # Despite its name, this is what keeps Ray to loopback on every system.
+            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+        }
+        command = [sys.executable, Path(__file__).with_name("ray_driver.py"), folder, home / "rows"]
+        driver = subprocess.Popen(command, env=environment, start_new_session=True)
+        try:
+            assert driver.wait(timeout=400) == 0
+        finally:
+            if driver.poll() is None:
+                os.killpg(driver.pid, signal.SIGKILL)
+                driver.wait()
+        return pickle.loads((home / "rows").read_bytes())
+
+
+def paired(rows, folder):
+    """Each row with its file."""
+    paths = sorted(str(path) for path in folder.rglob("*.*") if path.name != ".hidden")
+    rows = sorted(rows, key=lambda row: row["path"])
+    assert [row["path"] for row in rows] == paths
+    return zip(rows, paths, strict=True)
+
+
+def attempt(call, path):
+    try:
+        return call(path), None
+    except zt.Error as error:
+        return None, str(error)
+
+
+def test_loading_equals_one_process(rows, folder):
+    for row, path in paired(rows["load"], folder):
+        array, error = attempt(zt.load, path)
+        assert list(row) == ["path", "format", "array", "error"] and row["error"] == error
+        assert_array_equal(row["array"], array, strict=True)
+        assert error or row["format"] == zt.probe(path).format
+    bad = {Path(row["path"]).name for row in rows["load"] if row["error"]}
+    assert bad == {"cut.png", "empty.jpg", "notes.txt"}
+
+
+@pytest.mark.parametrize("call", [zt.probe, zt.verify])
+def test_probing_and_verifying_equal_one_process(rows, folder, call):
+    for row, path in paired(rows[call.__name__], folder):
+        assert (row["info"], row["error"]) == attempt(call, path) and row["array"] is None
+
+
+def test_another_filesystem_gives_the_same_arrays(rows, folder):
+    assert len(rows["fsspec"]) == len(rows["load"]) + 1
+    for row in rows["fsspec"]:
+        array, error = attempt(zt.load, folder.parent / row["path"])
+        assert_array_equal(row["array"], array, strict=True)
+        assert bool(row["error"]) == bool(error)
+
+
+def test_options_reach_the_workers(rows, folder):
+    assert_array_equal(rows["options"][0]["array"], zt.load(folder / "a.png", color="gray", resize=(2, 3)))
+
+
+def test_a_bad_file_raises_by_default(rows):
+    assert "cut.png: damaged png" in rows["raised"]
+
+
+def test_two_workers_ran_on_loopback(rows):
+    assert len({row["worker"] for row in rows["workers"]}) >= 2
+    assert [ipaddress.ip_address(address).is_loopback for address in rows["addresses"]] == [True]
+
+
+@pytest.mark.parametrize("options", [{"mode": "other"}, {"colour": "rgb"}, {"on_error": "ignore"}])
+def test_wrong_arguments_fail_before_anything_runs(folder, monkeypatch, options):
+    monkeypatch.setattr("ray.data.from_items", lambda *_, **__: pytest.fail("Ray was reached"))
+    with pytest.raises(zt.Error):
+        zt.ray.read(folder, **options)
