@@ -1,0 +1,131 @@
+//! The packets of a track, with the means to read and parse them.
+
+use std::sync::{Arc, OnceLock};
+
+use zt_core::{Context, ErrorKind, Result, Source};
+
+use crate::bitstream::mpeg::plane_offsets;
+use crate::bitstream::{Access, Extent, Header, Parser};
+use crate::track::{Coding, Packet, check_packet_count};
+
+/// Enough for the first slice header of nearly every packet.
+const HEAD_LEN: u32 = 256;
+
+/// `None` if the bytes are at fault, so that only the frames that need them fail, when decoded.
+pub(super) fn unless_damaged<T>(result: Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(error) if matches!(error.kind(), ErrorKind::Damaged | ErrorKind::Unsupported) => {
+            Ok(None)
+        }
+        result => result.map(Some),
+    }
+}
+
+pub(crate) struct Stream {
+    source: Source,
+    pub(crate) coding: Arc<Coding>,
+    /// In decoding order.
+    pub(crate) packets: Vec<Packet>,
+    parser: OnceLock<Parser>,
+}
+
+impl Stream {
+    /// Drops empty packets: they only say that the frame before lasts longer.
+    pub(crate) fn new(source: Source, coding: Arc<Coding>, mut packets: Vec<Packet>) -> Self {
+        packets.retain(|packet| packet.len > 0 || !coding.stripped.is_empty());
+        Self { source, coding, packets, parser: OnceLock::new() }
+    }
+
+    pub(crate) fn read(&self, packet: usize, bytes: &mut Vec<u8>) -> Result<()> {
+        self.coding.read_packet(&self.source, &self.packets[packet], u32::MAX, bytes)
+    }
+
+    /// A parser that can start at any keyframe.
+    pub(crate) fn parser(&self) -> Result<&Parser> {
+        if let Some(parser) = self.parser.get() {
+            return Ok(parser);
+        }
+        let (mut parser, mut bytes) = (Parser::new(&self.coding)?, Vec::new());
+        let first_key = self.packets.iter().position(|packet| packet.is_key).filter(|&key| key > 0);
+        for packet in (0..self.packets.len().min(1)).chain(first_key) {
+            unless_damaged(self.read(packet, &mut bytes).and_then(|()| parser.learn(&bytes)))?;
+        }
+        Ok(self.parser.get_or_init(|| parser))
+    }
+
+    /// Parses a packet, reading as little of it as will do.
+    pub(super) fn header(&self, parser: &mut Parser, packet: usize) -> Result<Header> {
+        let mut bytes = Vec::new();
+        if self.packets[packet].len > HEAD_LEN && parser.reads_heads() {
+            self.coding.read_packet(&self.source, &self.packets[packet], HEAD_LEN, &mut bytes)?;
+            if let Ok(header @ Header { shows: true, .. }) = parser.parse(&bytes, Extent::Head) {
+                return Ok(header);
+            }
+        }
+        self.read(packet, &mut bytes)?;
+        parser.parse(&bytes, Extent::Whole)
+    }
+
+    /// Whether decoding can start at a packet. A damaged one counts if the container says so,
+    /// which keeps the damage from the packets before it.
+    pub(super) fn access(&self, packet: usize) -> Result<Access> {
+        let header = unless_damaged(self.header(&mut self.parser()?.clone(), packet))?;
+        Ok(match header.map_or(Access::Unknown, |header| header.access) {
+            Access::Unknown if self.packets[packet].is_key => Access::Open,
+            Access::Unknown => Access::No,
+            access => access,
+        })
+    }
+
+    /// Drops the packets before the first keyframe: a stream that was cut has no pictures for them.
+    pub(crate) fn start_at_keyframe(&mut self, context: &Context) -> Result<()> {
+        for packet in 0..self.packets.len() {
+            context.check_interrupt()?;
+            if self.access(packet)? != Access::No {
+                self.packets.drain(..packet);
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether each packet makes a frame. A damaged one is taken to, so that no frame goes
+    /// missing unnoticed.
+    pub(crate) fn examine(&self, context: &Context) -> Result<Vec<bool>> {
+        let mut parser = self.parser()?.clone();
+        let shows = |packet| {
+            context.check_interrupt()?;
+            Ok(unless_damaged(self.header(&mut parser, packet))?.is_none_or(|header| header.shows))
+        };
+        (0..self.packets.len()).map(shows).collect()
+    }
+
+    /// Undoes DivX's packed bitstream, in which a B picture shares the packet of the picture before
+    /// it, and a later packet that makes no frame holds its place in time.
+    pub(crate) fn unpack_mpeg4(&mut self, shows: &[bool], context: &Context) -> Result<()> {
+        let (mut unpacked, mut times) = (Vec::<Packet>::new(), Vec::new());
+        let (mut bytes, mut is_owed) = (Vec::new(), false);
+        for (number, (&packet, &shows)) in self.packets.iter().zip(shows).enumerate() {
+            context.check_interrupt()?;
+            unless_damaged(self.read(number, &mut bytes))?;
+            let second = plane_offsets(&bytes).nth(1);
+            let second = second.and_then(|at| at.checked_sub(self.coding.stripped.len()));
+            if let Some(at) = second.map(|at| at as u32).filter(|&at| at < packet.len) {
+                times.extend(is_owed.then_some(packet.time));
+                let (offset, len) = (packet.offset + u64::from(at), packet.len - at);
+                unpacked.push(Packet { len: at, ..packet });
+                unpacked.push(Packet { offset, len, is_key: false, ..packet });
+                check_packet_count(unpacked.len(), context)?;
+                is_owed = true;
+            } else if shows || (!is_owed && packet.len > 1) {
+                unpacked.push(packet);
+            } else if !std::mem::take(&mut is_owed) {
+                continue;
+            }
+            times.push(packet.time);
+        }
+        unpacked.iter_mut().zip(times).for_each(|(packet, time)| packet.time = time);
+        self.packets = unpacked;
+        Ok(())
+    }
+}
