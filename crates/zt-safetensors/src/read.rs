@@ -26,7 +26,7 @@ pub(crate) fn parse(source: &Source, context: &Context) -> Result<Archive> {
     *archive.attributes_mut() = header.metadata.into_iter().collect();
     let spare = source.size() - data_start - data.size();
     if spare > 0 {
-        archive.add_remark(format!("{spare} bytes follow the last tensor"));
+        archive.add_remark(format!("the file is longer than its tensors need, by {spare} B"));
     }
     Ok(archive)
 }

@@ -35,10 +35,10 @@ static LOGICAL: [(&str, &str, DType); 9] = [
 ];
 
 /// The quantized types that the layouts `gguf.<type>/1` name.
-const GGML_BLOCKS: [&str; 26] = [
-    "q1_0", "q4_0", "q4_1", "q5_0", "q5_1", "q8_0", "q8_1", "q2_k", "q3_k", "q4_k", "q5_k", "q6_k",
-    "q8_k", "iq1_s", "iq1_m", "iq2_xxs", "iq2_xs", "iq2_s", "iq3_xxs", "iq3_s", "iq4_nl", "iq4_xs",
-    "tq1_0", "tq2_0", "mxfp4", "nvfp4",
+const GGML_BLOCKS: [&str; 27] = [
+    "q1_0", "q2_0", "q4_0", "q4_1", "q5_0", "q5_1", "q8_0", "q8_1", "q2_k", "q3_k", "q4_k", "q5_k",
+    "q6_k", "q8_k", "iq1_s", "iq1_m", "iq2_xxs", "iq2_xs", "iq2_s", "iq3_xxs", "iq3_s", "iq4_nl",
+    "iq4_xs", "tq1_0", "tq2_0", "mxfp4", "nvfp4",
 ];
 
 pub(crate) fn ggml_block(name: &str) -> Option<&'static str> {

@@ -6,6 +6,8 @@ use zstd::stream::read::Decoder;
 use zt_core::codec::{Compressed, Reader};
 use zt_core::{Context, Error, ReadAt, Result, Source};
 
+use crate::object::Blob;
+
 const STEP: u64 = 1 << 20;
 
 pub(crate) fn unknown(name: &str) -> Error {
@@ -74,18 +76,31 @@ impl Read for Stream {
     }
 }
 
-/// The size that `stored` decompresses to.
-pub(crate) fn measure(stored: &Source, context: &Context) -> Result<u64> {
-    let mut decoder = Decoder::with_buffer(stored.reader())?;
-    let mut size = 0;
-    loop {
-        context.check_interrupt()?;
-        match io::copy(&mut decoder.by_ref().take(STEP), &mut io::sink())
-            .map_err(Error::from_codec)?
-        {
-            0 => return Ok(size),
-            len => size += len,
+/// Finds the decoded sizes that old manifests leave out.
+pub(crate) struct Gauge<'a> {
+    file: &'a Source,
+    context: &'a Context,
+    /// The limit applies to the sum, as any number of parts may share one blob.
+    total: u64,
+}
+
+impl<'a> Gauge<'a> {
+    pub(crate) fn new(file: &'a Source, context: &'a Context) -> Self {
+        Self { file, context, total: 0 }
+    }
+
+    /// The size that the zstd data in `blob` decompresses to.
+    pub(crate) fn measure(&mut self, blob: &Blob) -> Result<u64> {
+        let mut decoder = Decoder::with_buffer(self.file.slice(blob.offset, blob.len)?.reader())?;
+        let before = self.total;
+        loop {
+            self.context.check_interrupt()?;
+            let step = io::copy(&mut decoder.by_ref().take(STEP), &mut io::sink());
+            match step.map_err(Error::from_codec)? {
+                0 => return Ok(self.total - before),
+                len => self.total += len,
+            }
+            self.context.check_decoded_bytes(self.total)?;
         }
-        context.check_decoded_bytes(size)?;
     }
 }

@@ -9,6 +9,7 @@ use std::ops::Range;
 use zt_core::{Attributes, Context, Error, Result, Source};
 
 use crate::container::{Container, Generation, check_blob, heap_v2};
+use crate::encoding::Gauge;
 use crate::object::{Object, Part};
 use crate::shard::Shard;
 use crate::{Version, cbor, dtype, profile};
@@ -27,8 +28,8 @@ impl Manifest {
         let bytes = container.read_manifest(source, context.limits())?;
         let root = cbor::decode(&bytes, generation == Generation::V2, context.limits())?;
         let mut manifest = match generation {
-            Generation::V0 => v1::parse_v0(&root, source, context)?,
-            Generation::V1 => v1::parse(&root, source, context)?,
+            Generation::V0 => v1::parse_v0(&root, &mut Gauge::new(source, context))?,
+            Generation::V1 => v1::parse(&root, &mut Gauge::new(source, context))?,
             Generation::V2 => v2::parse(&root)?,
         };
         manifest.check_blobs(container)?;

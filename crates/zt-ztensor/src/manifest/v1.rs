@@ -1,24 +1,25 @@
 //! The manifests of versions 0.1 to 1.2.
 
-use zt_core::{Attributes, ByteOrder, Context, DType, Error, Result, Source, Value};
+use zt_core::{Attributes, ByteOrder, DType, Error, Result, Value};
 
 use super::Manifest;
 use crate::cbor::Item;
 use crate::digest::Digest;
+use crate::encoding::{self, Gauge};
 use crate::object::{
     Blob, DATA, DENSE, Encoding, Object, Part, SPARSE_COO, SPARSE_CSR, byte_size, element_count,
 };
-use crate::{Version, dtype, encoding};
+use crate::{Version, dtype};
 
 const VERSION_WRITTEN: &str = "1.2.0";
 const ZSTD: &str = "zstd";
 
 /// Version 0.1 has a list of tensors, each with one blob.
-pub(super) fn parse_v0(root: &Item<'_>, source: &Source, context: &Context) -> Result<Manifest> {
+pub(super) fn parse_v0(root: &Item<'_>, gauge: &mut Gauge<'_>) -> Result<Manifest> {
     let Item::Array(tensors) = root else {
         return Err(Error::damaged("the manifest is not a list of tensors"));
     };
-    let object = |name: &str, item: &Item<'_>| {
+    let mut object = |name: &str, item: &Item<'_>| {
         let mut blob = blob(item, "size", "checksum")?;
         match item.optional("data_endianness", Item::text)? {
             None | Some("little") => {}
@@ -32,7 +33,7 @@ pub(super) fn parse_v0(root: &Item<'_>, source: &Source, context: &Context) -> R
                 Err(Error::unsupported(format!(".zt 0.1 leaves the layout {other:?} undefined")))
             }
         };
-        let size = decoded_size(&blob, &dtype, Some(&shape), source, context)?;
+        let size = decoded_size(&blob, &dtype, Some(&shape), gauge)?;
         let parts = vec![Part { name: DATA.into(), dtype, size, blob }];
         Ok(Object {
             name: name.into(),
@@ -49,7 +50,7 @@ pub(super) fn parse_v0(root: &Item<'_>, source: &Source, context: &Context) -> R
     Ok(Manifest { objects: objects.collect::<Result<_>>()?, ..Manifest::default() })
 }
 
-pub(super) fn parse(root: &Item<'_>, source: &Source, context: &Context) -> Result<Manifest> {
+pub(super) fn parse(root: &Item<'_>, gauge: &mut Gauge<'_>) -> Result<Manifest> {
     let version = root.required("version", Item::text)?;
     let key = match version.split('.').collect::<Vec<_>>()[..] {
         ["1", "0", ..] => "tensors",
@@ -57,7 +58,7 @@ pub(super) fn parse(root: &Item<'_>, source: &Source, context: &Context) -> Resu
         _ => return Err(Error::unsupported(format!("zt does not know .zt version {version:?}"))),
     };
     let objects = root.required(key, Item::members)?.into_iter().map(|(name, item)| {
-        parse_object(name, item, source, context).map_err(|error| error.with_entry(name))
+        parse_object(name, item, gauge).map_err(|error| error.with_entry(name))
     });
     Ok(Manifest {
         attributes: root.optional("attributes", Item::attributes)?.unwrap_or_default(),
@@ -66,7 +67,7 @@ pub(super) fn parse(root: &Item<'_>, source: &Source, context: &Context) -> Resu
     })
 }
 
-fn parse_object(name: &str, item: &Item<'_>, source: &Source, context: &Context) -> Result<Object> {
+fn parse_object(name: &str, item: &Item<'_>, gauge: &mut Gauge<'_>) -> Result<Object> {
     let shape = item.required("shape", Item::uints)?;
     let layout = item.required("format", Item::text)?;
     let object_dtype = item.optional("dtype", Item::text)?;
@@ -84,7 +85,7 @@ fn parse_object(name: &str, item: &Item<'_>, source: &Source, context: &Context)
         let blob = blob(component, "length", "digest")?;
         let size = match component.optional("uncompressed_length", Item::uint)? {
             Some(size) if blob.encoding != Encoding::Raw => size,
-            _ => decoded_size(&blob, &dtype, (layout == DENSE).then_some(&shape), source, context)?,
+            _ => decoded_size(&blob, &dtype, (layout == DENSE).then_some(&shape), gauge)?,
         };
         parts.push(Part { name: name.into(), dtype, size, blob });
     }
@@ -109,15 +110,14 @@ fn decoded_size(
     blob: &Blob,
     dtype: &Result<DType>,
     dense_shape: Option<&[u64]>,
-    source: &Source,
-    context: &Context,
+    gauge: &mut Gauge<'_>,
 ) -> Result<u64> {
     match (&blob.encoding, dtype, dense_shape) {
         (Encoding::Raw, ..) | (_, Err(_), _) => Ok(blob.len),
         (_, Ok(dtype), Some(shape)) => {
             Ok(byte_size(dtype, element_count(shape)?).try_into().unwrap_or(u64::MAX))
         }
-        (Encoding::Zstd, ..) => encoding::measure(&source.slice(blob.offset, blob.len)?, context),
+        (Encoding::Zstd, ..) => gauge.measure(blob),
         (Encoding::Unknown(name), ..) => Err(encoding::unknown(name)),
     }
 }
