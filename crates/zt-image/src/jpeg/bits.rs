@@ -92,27 +92,43 @@ impl<'a> Bits<'a> {
         Ok(())
     }
 
+    /// Passes the rest of the current byte, and says if it is the ones that pad an end (F.1.2.3).
+    fn pass_padding(&mut self) -> bool {
+        let len = self.count % 8;
+        len == 0 || self.take(len) == (1 << len) - 1
+    }
+
+    fn next_byte(&mut self) -> Option<u8> {
+        self.refill();
+        (self.invented < self.count).then(|| self.take(8) as u8)
+    }
+
+    /// Whether nothing but padding is left before the marker.
+    pub(super) fn is_at_end(mut self) -> bool {
+        self.check().is_ok() && self.pass_padding() && self.next_byte().is_none()
+    }
+
     /// Checks that the data ends here, and returns the position of the marker after it.
-    pub(super) fn finish(mut self) -> Result<usize> {
+    ///
+    /// Some cameras leave bytes between a padded end and the marker. Unless those are plain
+    /// filling, `is_stray` must tell them from data that misread codes have not reached.
+    pub(super) fn finish(mut self, is_stray: impl FnOnce() -> bool) -> Result<usize> {
         self.check()?;
-        let padding = self.count % 8;
-        let padded_with_ones = padding == 0 || self.take(padding) == (1 << padding) - 1;
-        loop {
-            self.refill();
-            if self.invented >= self.count {
-                return Ok(self.position);
-            }
-            // Some cameras fill up to a block size. Anything else is data that was not reached,
-            // because the codes before it were misread.
-            if !padded_with_ones || !matches!(self.take(8), 0 | 0xFF) {
-                return Err(Error::damaged("a scan has data left over: it is corrupt"));
-            }
+        let is_padded = self.pass_padding();
+        let (mut has_more, mut is_filling) = (false, true);
+        while let Some(byte) = self.next_byte() {
+            has_more = true;
+            is_filling &= matches!(byte, 0 | 0xFF);
         }
+        if has_more && !(is_padded && (is_filling || is_stray())) {
+            return Err(Error::damaged("a scan has data left over: it is corrupt"));
+        }
+        Ok(self.position)
     }
 
     /// Goes on after the restart marker that must follow, which ends interval number `interval`.
     pub(super) fn restart(self, interval: usize) -> Result<Self> {
-        let position = self.finish()?;
+        let position = self.finish(|| false)?;
         if self.data.get(position + 1) != Some(&(RST0 + (interval % 8) as u8)) {
             return Err(Error::damaged("a restart marker is missing: data is cut off or missing"));
         }

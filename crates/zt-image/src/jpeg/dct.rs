@@ -1,5 +1,8 @@
 //! Huffman-coded DCT frames: their scans into coefficients, and those into pixels.
 
+use std::slice::ChunksExactMut;
+
+use zt_core::codec::Buffer;
 use zt_core::{Context, Error, Result};
 
 use super::blocks::Block;
@@ -9,6 +12,8 @@ use super::layout::Layout;
 use super::render::Renderer;
 use super::scan::ScanReader;
 use super::stream::JpegStream;
+
+const BAND_LEN: usize = 16 << 20;
 
 pub(super) fn decode<T: Level>(
     stream: &JpegStream<'_>,
@@ -22,9 +27,7 @@ pub(super) fn decode<T: Level>(
     let mut renderer = Renderer::new(frame, &layout, mixing, reduction, pixels);
     let single_scan = stream.has_single_scan();
     let strips_held = if single_scan { 1 } else { layout.strips };
-    let strip_len = layout.blocks_in_strip * size_of::<Block>();
-    let mut coefficients = context.allocate(strips_held.saturating_mul(strip_len))?;
-    let blocks: &mut [Block] = bytemuck::cast_slice_mut(&mut coefficients).as_chunks_mut().0;
+    let mut bands = allocate_bands(&layout, strips_held, context)?;
 
     let mut known = vec![Known([None; 64]); frame.components.len()];
     let end = stream.for_each_scan(|header, scan, data| {
@@ -37,14 +40,18 @@ pub(super) fn decode<T: Level>(
             known[index].add(frame.coding, scan)?;
         }
         let mut reader = ScanReader::new(frame.coding, &layout, header, scan, data)?;
-        for index in 0..layout.strips {
-            context.check_interrupt()?;
-            if single_scan {
-                reader.read_strip(index, blocks)?;
-                renderer.render_strip(index, blocks);
-                blocks.as_flattened_mut().fill(0);
-            } else {
-                reader.read_strip(index, &mut blocks[index * layout.blocks_in_strip..])?;
+        let mut held = bands.iter_mut().flat_map(|band| strips(&layout, band));
+        if !single_scan {
+            for (index, strip) in held.enumerate() {
+                context.check_interrupt()?;
+                reader.read_strip(index, strip)?;
+            }
+        } else if let Some(strip) = held.next() {
+            for index in 0..layout.strips {
+                context.check_interrupt()?;
+                reader.read_strip(index, strip)?;
+                renderer.render_strip(strip);
+                strip.as_flattened_mut().fill(0);
             }
         }
         reader.finish()
@@ -53,11 +60,24 @@ pub(super) fn decode<T: Level>(
         return Err(Error::damaged("cut short: some of its scans are missing"));
     }
     if !single_scan {
-        for (index, strip) in blocks.chunks_exact(layout.blocks_in_strip).enumerate() {
-            renderer.render_strip(index, strip);
+        for mut band in bands {
+            strips(&layout, &mut band).for_each(|strip| renderer.render_strip(strip));
         }
     }
     Ok(end)
+}
+
+/// Room for `count` strips, in parts that can be freed one by one as pixels take their place.
+fn allocate_bands(layout: &Layout, count: usize, context: &Context) -> Result<Vec<Buffer>> {
+    let strip_len = layout.blocks_in_strip * size_of::<Block>();
+    context.check_decoded_bytes(count as u64 * strip_len as u64)?;
+    let in_band = BAND_LEN.div_ceil(strip_len);
+    let band = |first: usize| Buffer::zeroed(in_band.min(count - first) * strip_len);
+    (0..count).step_by(in_band).map(band).collect()
+}
+
+fn strips<'a>(layout: &Layout, band: &'a mut [u8]) -> ChunksExactMut<'a, Block> {
+    bytemuck::cast_slice_mut(band).as_chunks_mut().0.chunks_exact_mut(layout.blocks_in_strip)
 }
 
 /// For each coefficient of a component, the lowest bit that scans have given.

@@ -81,7 +81,7 @@ impl LosslessScan<'_> {
                 context.check_interrupt()?;
                 bits = pass_row(bits, &tables, width)?;
             }
-            end = bits.finish()?;
+            end = bits.finish(|| false)?;
             context.check_decoded_bytes(pixels.len() as u64 * WORKING_BYTES)?;
             self.decode_interval(rows, &data[start..end], pixels)?;
         }

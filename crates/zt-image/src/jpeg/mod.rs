@@ -1,7 +1,7 @@
 //! JPEG (ITU-T T.81), with JFIF's and Adobe's colours; of an MPO file, the first image.
 //!
 //! JPEG has no checksum: damage shows only in that a scan does not end exactly where its last
-//! block does. Libraries do not report that, so Huffman-coded scans are decoded here, with
+//! block does. Libraries report only part of that, so Huffman-coded scans are decoded here, with
 //! libjpeg's arithmetic.
 
 mod arithmetic;

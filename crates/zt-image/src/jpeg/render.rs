@@ -45,6 +45,7 @@ pub(super) struct Renderer<'a, T> {
     height: usize,
     width: usize,
     strip_height: usize,
+    strips_done: usize,
     rows_done: usize,
 }
 
@@ -60,7 +61,7 @@ impl<'a, T: Level> Renderer<'a, T> {
         let plane = |area: &Area| Plane::new(frame, layout, *area, 8 / reduction);
         let planes = layout.areas.iter().map(plane).collect();
         let strip_height = layout.down * 8 / reduction;
-        Self { planes, mixing, pixels, height, width, strip_height, rows_done: 0 }
+        Self { planes, mixing, pixels, height, width, strip_height, strips_done: 0, rows_done: 0 }
     }
 
     pub(super) fn set_quantization(&mut self, component: usize, table: [u16; 64]) {
@@ -68,10 +69,11 @@ impl<'a, T: Level> Renderer<'a, T> {
     }
 
     /// Takes the strips in order.
-    pub(super) fn render_strip(&mut self, index: usize, strip: &[Block]) {
-        self.planes.iter_mut().for_each(|plane| plane.transform(index, strip));
+    pub(super) fn render_strip(&mut self, strip: &[Block]) {
+        self.planes.iter_mut().for_each(|plane| plane.transform(self.strips_done, strip));
+        self.strips_done += 1;
         // The last row is interpolated towards the next strip, and waits for it.
-        let end = (index + 1) * self.strip_height;
+        let end = self.strips_done * self.strip_height;
         let end = if end < self.height { end - 1 } else { self.height };
         let (width, components) = (self.width, self.planes.len());
         for y in std::mem::replace(&mut self.rows_done, end)..end {

@@ -98,6 +98,10 @@ impl<'a> ScanReader<'a> {
             }
             return Ok(());
         }
+        self.read_mcus(&self.members(), self.layout.mcus_in_strip, strip)
+    }
+
+    fn members(&self) -> Vec<Member> {
         let mut members = Vec::new();
         for (component, selected) in self.scan.components.iter().enumerate() {
             let area = self.layout.areas[selected.index];
@@ -107,7 +111,7 @@ impl<'a> ScanReader<'a> {
                 step: area.across,
             }));
         }
-        self.read_mcus(&members, self.layout.mcus_in_strip, strip)
+        members
     }
 
     fn read_mcus(&mut self, members: &[Member], count: usize, strip: &mut [Block]) -> Result<()> {
@@ -155,11 +159,26 @@ impl<'a> ScanReader<'a> {
     }
 
     /// Checks that the scan's data ends with its last block, and returns the data's length.
-    pub(super) fn finish(self) -> Result<usize> {
+    pub(super) fn finish(mut self) -> Result<usize> {
         if self.progress.memory.empty_blocks > 0 {
             return Err(corrupt());
         }
-        self.progress.bits.finish()
+        self.progress.bits.finish(|| self.pass == Pass::Sequential && !self.rest_is_blocks())
+    }
+
+    /// Whether what is left reads as whole MCUs. Huffman codes fall back into step after damage,
+    /// so the rest of a damaged scan does, and stray bytes do not.
+    fn rest_is_blocks(&mut self) -> bool {
+        let mut members = self.members();
+        members.truncate(if self.scan.components.len() == 1 { 1 } else { members.len() });
+        members.iter_mut().for_each(|member| member.start = 0);
+        self.progress.restart_interval = 0;
+        while self.read_mcus(&members, 1, &mut [[0; 64]]).is_ok() {
+            if self.progress.bits.is_at_end() {
+                return true;
+            }
+        }
+        false
     }
 }
 

@@ -79,7 +79,9 @@ impl Decoder {
             }
             let stored_len = (columns * header.color.samples() * header.depth).div_ceil(8);
             let (mut above, mut row) = rows[..2 * stored_len].split_at_mut(stored_len);
-            above.fill(0);
+            if header.interlaced {
+                above.fill(0);
+            }
             for target in pixels.chunks_exact_mut(row_len).skip(top).step_by(down) {
                 let mut kind = [0];
                 self.read(&mut kind, context)?;

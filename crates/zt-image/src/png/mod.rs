@@ -27,7 +27,7 @@ pub struct Png {
 }
 
 impl Png {
-    /// Reads pixels as stored, and writes at level 4.
+    /// Reads pixels as stored, and writes at level 6.
     pub fn new() -> Self {
         Self::default()
     }
@@ -59,11 +59,12 @@ impl Format for Png {
         Confidence::Likely.when(head.starts_with(&SIGNATURE) && !chunks::is_animated(head, source))
     }
 
-    fn parse(&self, source: &Source, _context: &Context) -> Result<Archive> {
+    #[cfg_attr(not(feature = "apng"), allow(unused_variables))]
+    fn parse(&self, source: &Source, context: &Context) -> Result<Archive> {
         let header = Header::read(source, self.transform.orient)?;
         if header.frame_count.is_some() {
             #[cfg(feature = "apng")]
-            return crate::Apng::new().transform(self.transform).parse(source, _context);
+            return crate::Apng::new().transform(self.transform).parse(source, context);
             #[cfg(not(feature = "apng"))]
             return Err(zt_core::Error::unsupported("an animated PNG needs the \"apng\" feature"));
         }

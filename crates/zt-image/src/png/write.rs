@@ -12,7 +12,7 @@ use super::filter;
 use crate::raster::{Capacity, Raster};
 use crate::scanline;
 
-const DEFAULT_LEVEL: u8 = 4;
+const DEFAULT_LEVEL: u8 = 6;
 
 /// The most image data in one chunk.
 pub(crate) const CHUNK_LEN: usize = 16 << 20;

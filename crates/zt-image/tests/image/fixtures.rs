@@ -1,8 +1,10 @@
 //! Reads the fixtures, and passes arrays through a format.
 
 use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-use zt_image::zt_core::{Archive, Context, Format, Result, Source, Tensor};
+use zt_image::zt_core::{Archive, Context, ErrorKind, Format, ReadAt, Result, Source, Tensor};
 
 /// The file at `path` below the workspace's `tests/fixtures`.
 pub(crate) fn fixture(path: &str) -> Vec<u8> {
@@ -32,4 +34,40 @@ pub(crate) fn largest_difference(a: &Tensor, b: &Tensor) -> u8 {
 pub(crate) fn assert_same(a: &Tensor, b: &Tensor) {
     assert_eq!((a.shape(), a.dtype()), (b.shape(), b.dtype()));
     assert!(a.bytes()[..] == b.bytes()[..], "the values differ");
+}
+
+/// The arrays that the reference libraries made of a family's fixtures, with transforms applied.
+pub(crate) fn transformed(family: &str) -> Archive {
+    open(&zt_npz::Npz::new(), &fixture(&format!("{family}/transformed.npz"))).unwrap()
+}
+
+/// Checks that neither a read nor a verification lets `file` pass.
+#[track_caller]
+pub(crate) fn assert_damaged(format: &impl Format, file: &[u8], what: &str) {
+    let read = decode(format, file).map(drop);
+    let verified = open(format, file).and_then(|archive| archive.verify()).map(drop);
+    for outcome in [read, verified] {
+        assert_eq!(outcome.map_err(|error| error.kind()), Err(ErrorKind::Damaged), "{what}");
+    }
+}
+
+/// How many bytes opening `file` reads.
+pub(crate) fn bytes_read_to_open(format: &impl Format, file: Vec<u8>) -> usize {
+    struct Counting(Vec<u8>, Arc<AtomicUsize>);
+
+    impl ReadAt for Counting {
+        fn size(&self) -> u64 {
+            self.0.len() as u64
+        }
+
+        fn read_at(&self, offset: u64, buffer: &mut [u8]) -> Result<()> {
+            self.1.fetch_add(buffer.len(), Ordering::Relaxed);
+            buffer.copy_from_slice(&self.0[offset as usize..][..buffer.len()]);
+            Ok(())
+        }
+    }
+
+    let count = Arc::new(AtomicUsize::new(0));
+    format.open(&Source::from_reader(Counting(file, count.clone())), &Context::new()).unwrap();
+    count.load(Ordering::Relaxed)
 }

@@ -16,6 +16,8 @@ mod gif;
 mod ico;
 #[cfg(feature = "jpeg")]
 mod jpeg;
+#[cfg(feature = "jpeg")]
+mod jpeg_damage;
 #[cfg(feature = "jpeg2000")]
 mod jpeg2000;
 #[cfg(feature = "pcx")]
@@ -30,6 +32,8 @@ mod sgi;
 mod tga;
 #[cfg(feature = "tiff")]
 mod tiff;
+#[cfg(feature = "png")]
+mod transform;
 #[cfg(feature = "webp")]
 mod webp;
 #[cfg(feature = "wmf")]

@@ -1,1 +1,158 @@
-//! png
+//! PNG's checksums, attributes and encoder.
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use zt_image::zt_core::{DType, Entry, ErrorKind, Integrity, Tensor};
+use zt_image::{Color, Png, Transform};
+
+use crate::fixtures::*;
+
+fn chunk(kind: &[u8], data: &[u8]) -> Vec<u8> {
+    let body = [kind, data].concat();
+    let (len, crc) = (data.len() as u32, libdeflater::crc32(&body));
+    [&len.to_be_bytes(), &body[..], &crc.to_be_bytes()].concat()
+}
+
+/// Splits a file with one IDAT chunk into what precedes it, its data, and the end chunk.
+fn split(file: &[u8]) -> (&[u8], &[u8], &[u8]) {
+    let kind = file.windows(4).position(|kind| kind == b"IDAT").unwrap();
+    (&file[..kind - 4], &file[kind + 4..file.len() - 16], &file[file.len() - 12..])
+}
+
+#[test]
+fn an_intact_file_is_checksummed_whatever_follows_it() {
+    let file = [&fixture("png/rgb.png")[..], b"trailer"].concat();
+    let report = open(&Png::new(), &file).unwrap().verify().unwrap();
+    assert!(matches!(report.entries().next(), Some(("image", Integrity::Checksummed))));
+}
+
+#[test]
+fn bad_data_under_a_correct_crc_fails() {
+    let noise = decode(&Png::new(), &fixture("png/gray.png")).unwrap();
+    let pattern =
+        Tensor::from_vec(&[60, 50], (0..3000).map(|i| (i * i / 999) as u8).collect()).unwrap();
+    for (pixels, level) in [(&noise, 0), (&pattern, 6)] {
+        let file = encode(&Png::new().level(level), pixels).unwrap();
+        let (before, data, after) = split(&file);
+        // The checksum in a chunk of its own is what a decoder that stops at the last row misses.
+        let rebuilt = |data: &[u8]| {
+            let (stream, checksum) = data.split_at(data.len().saturating_sub(4));
+            [before, &chunk(b"IDAT", stream), &chunk(b"IDAT", checksum), after].concat()
+        };
+        assert_same(&decode(&Png::new(), &rebuilt(data)).unwrap(), pixels);
+        for position in 0..data.len() {
+            let mut flipped = data.to_vec();
+            flipped[position] ^= 1;
+            // Some bits, such as those of unused codes, have no bearing on the pixels.
+            match decode(&Png::new(), &rebuilt(&flipped)) {
+                Ok(unchanged) if position < data.len() - 4 => assert_same(&unchanged, pixels),
+                _ => assert_damaged(
+                    &Png::new(),
+                    &rebuilt(&flipped),
+                    &format!("a flip at {position}"),
+                ),
+            }
+            assert_damaged(
+                &Png::new(),
+                &rebuilt(&data[..position]),
+                &format!("a cut at {position}"),
+            );
+        }
+    }
+}
+
+#[test]
+fn every_cut_and_every_changed_byte_fails() {
+    let file = fixture("png/palette_alpha.png");
+    for position in 0..file.len() {
+        assert_damaged(&Png::new(), &file[..position], &format!("a cut at {position}"));
+        let mut changed = file.clone();
+        changed[position] ^= 4;
+        assert!(decode(&Png::new(), &changed).is_err(), "a change at {position}");
+    }
+}
+
+#[test]
+fn exif_after_the_pixels_turns_them_too() {
+    let file = fixture("png/turned.png");
+    let (before, data, after) = split(&file);
+    let (header, exif) = before.split_at(33);
+    let late = [header, &chunk(b"IDAT", data), exif, after].concat();
+    let want = transformed("png").entry("turned").unwrap().read().unwrap();
+    for file in [&file, &late] {
+        assert_same(
+            &decode(&Png::new().transform(Transform::new().orient(true)), file).unwrap(),
+            &want,
+        );
+    }
+}
+
+#[test]
+fn a_large_picture_opens_by_its_headers_and_round_trips() {
+    let values = (0..600 * 700 * 3_u64).map(|i| (i * i / 1001) as u8).collect();
+    let pixels = Tensor::from_vec(&[600, 700, 3], values).unwrap();
+    let file = encode(&Png::new().level(1), &pixels).unwrap();
+    assert_same(&decode(&Png::new(), &file).unwrap(), &pixels);
+    assert!(bytes_read_to_open(&Png::new(), file) <= 4096);
+}
+
+#[test]
+fn indices_are_written_with_their_palette() {
+    let file = fixture("png/palette_alpha.png");
+    let indices = Png::new().transform(Transform::new().color(Color::Index));
+    let again = encode(&Png::new(), open(&indices, &file).unwrap()).unwrap();
+    for png in [indices, Png::new()] {
+        assert_same(&decode(&png, &again).unwrap(), &decode(&png, &file).unwrap());
+    }
+}
+
+#[test]
+fn what_png_cannot_hold_is_refused() {
+    let zeros = |dtype: DType, shape: &[usize]| {
+        let bytes = vec![0_u8; dtype.byte_len(shape).unwrap()];
+        Entry::from_tensor("data", Tensor::from_bytes(dtype, shape, bytes).unwrap())
+    };
+    let cmyk =
+        zeros(DType::U8, &[2, 2, 4]).with_attributes([("color", "cmyk")].into_iter().collect());
+    let shapes: [&[usize]; 4] = [&[4], &[2, 2, 5], &[2, 2, 2, 3], &[2, 0]];
+    let others = [
+        zeros(DType::F32, &[2, 2]),
+        zeros(DType::I16, &[2, 2]),
+        zeros(DType::BOOL, &[2, 2, 3]),
+        cmyk,
+    ];
+    for entry in shapes.map(|shape| zeros(DType::U8, shape)).into_iter().chain(others) {
+        assert_eq!(encode(&Png::new(), entry).unwrap_err().kind(), ErrorKind::Unsupported);
+    }
+    let error = encode(&Png::new().level(10), zeros(DType::U8, &[2, 2])).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::InvalidArgument);
+}
+
+#[cfg(not(feature = "apng"))]
+#[test]
+fn an_animation_names_the_feature_that_it_needs() {
+    let error = open(&Png::new(), &fixture("png/regions.apng")).unwrap_err();
+    assert!(error.message().contains("\"apng\" feature"), "{error}");
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn every_layout_round_trips(
+        (height, width, channels) in (1..20_usize, 1..20_usize, 1..=4_usize),
+        dtype in prop::sample::select(vec![DType::BOOL, DType::U8, DType::U16]),
+        level in 0..=9_u8,
+        bytes in prop::collection::vec(any::<u8>(), 1..200),
+    ) {
+        let (channels, mask) = if dtype == DType::BOOL { (1, 1) } else { (channels, 0xFF) };
+        let len = height * width * channels * dtype.size();
+        let bytes: Vec<u8> = bytes.iter().cycle().take(len).map(|byte| byte & mask).collect();
+        let pixels = Tensor::from_bytes(dtype, &[height, width, channels], bytes).unwrap();
+        let again = decode(&Png::new(), &encode(&Png::new().level(level), &pixels).unwrap()).unwrap();
+        let rank = if channels == 1 { 2 } else { 3 };
+        assert_same(&again, &pixels.clone().reshape(&pixels.shape()[..rank]).unwrap());
+    }
+}
