@@ -1,7 +1,7 @@
 //! `ModelProto`, the message that is the file.
 
 use zt_core::codec::Confidence;
-use zt_core::{Archive, Attributes, Context, Error, Result, Source};
+use zt_core::{Archive, Attributes, Context, Error, Result, Source, Value};
 
 use crate::graph::Graphs;
 use crate::wire::Payload::{Delimited, Varint};
@@ -18,6 +18,8 @@ const OPSET_IMPORT: u64 = 8;
 const METADATA_PROPS: u64 = 14;
 const TRAINING_INFO: u64 = 20;
 const FUNCTIONS: u64 = 25;
+
+const FIRST_WITH_OPSETS: i64 = 3;
 
 /// Far above the latest, which grows by about one a year.
 const HIGHEST_IR_VERSION: u64 = 63;
@@ -86,12 +88,19 @@ pub(crate) fn read(source: &Source, context: &Context) -> Result<Archive> {
     if !has_graph {
         return Err(Error::damaged("the model has no graph"));
     }
+    let mut archive = graphs.into_archive()?;
+    // Nothing marks the end of a message, but this required field is written after the graph.
+    let version = attributes.get("ir_version").and_then(Value::as_int::<i64>);
+    if opsets.is_empty() && version >= Some(FIRST_WITH_OPSETS) {
+        const PROBLEM: &str = "the model imports no operator set, so it may be cut short";
+        archive.add_remark(PROBLEM);
+        archive.add_check(|_| Err(Error::damaged(PROBLEM)));
+    }
     attributes.insert("opset_import", opsets);
     for (key, value) in properties {
         let is_taken = attributes.get(&key).is_some();
         attributes.insert(if is_taken { format!("metadata_props.{key}") } else { key }, value);
     }
-    let mut archive = graphs.into_archive()?;
     *archive.attributes_mut() = attributes;
     Ok(archive)
 }

@@ -52,6 +52,16 @@ fn a_model_without_a_graph_is_refused() {
 }
 
 #[test]
+fn a_model_that_ends_with_its_graph_reads_but_fails_verify() {
+    let cut = model(&initializer("w", INT8, 1, &number(5, 7)));
+    let whole = [cut.clone(), delimited(8, &number(2, 21))].concat();
+    open(whole).unwrap().verify().unwrap();
+    let cut = open(cut).unwrap();
+    assert_eq!(cut.entry("w").unwrap().read().unwrap().as_slice::<i8>().unwrap(), [7]);
+    assert!(cut.verify().unwrap_err().message().contains("operator set"));
+}
+
+#[test]
 fn initializers_of_one_name_are_refused() {
     let graph = initializer("w", INT8, 1, &number(5, 7)).repeat(2);
     assert_eq!(open(model(&graph)).unwrap_err().kind(), Damaged);
