@@ -26,12 +26,14 @@
 //!
 //! Each format is a Cargo feature, and a file whose feature is off gives an error that names it.
 //! The default is `npy`, `npz`, `png`, `jpeg` and `lz4`; `images`, `audio`, `video` and
-//! `checkpoints` are families; `full` is everything that builds with Rust and a C compiler; and
+//! `checkpoints` are families; `http` opens URLs; `full` is everything that builds with Rust and a C compiler; and
 //! `ffmpeg` adds the video codecs of the system's libavcodec.
 
 #[cfg(feature = "_image")]
 mod batch;
 mod catalog;
+#[cfg(feature = "http")]
+mod http;
 mod input;
 mod open;
 mod pack;
@@ -42,6 +44,8 @@ use std::path::Path;
 #[cfg(feature = "_image")]
 pub use batch::Batch;
 pub use catalog::missing_feature;
+#[cfg(feature = "http")]
+pub use http::Http;
 pub use input::IntoSource;
 pub use open::OpenOptions;
 pub use pack::{pack, unpack};
