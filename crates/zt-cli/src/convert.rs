@@ -160,15 +160,19 @@ impl Convert {
             return Ok(archive.entries().iter().collect());
         }
         let sound = archive.entry("audio").ok().filter(|_| matches!(target, "wav" | "flac"));
-        let hint = |error: Error| match error.kind() {
-            ErrorKind::NoSuchEntry if archive.entries().len() > 1 => {
-                Error::new(error.kind(), format!("{}; choose with --name", error.message()))
-                    .with_path(&self.input)
-            }
-            _ => error,
-        };
-        Ok(vec![sound.map_or_else(|| archive.primary().map_err(hint), Ok)?])
+        Ok(vec![sound.map_or_else(|| primary(archive), Ok)?])
     }
+}
+
+/// The primary entry, or an error that says how to choose one.
+pub(crate) fn primary(archive: &Archive) -> Result<&Entry> {
+    archive.primary().map_err(|error| match error.path() {
+        Some(path) if archive.entries().len() > 1 => {
+            Error::new(error.kind(), format!("{}; choose with --name", error.message()))
+                .with_path(path)
+        }
+        _ => error,
+    })
 }
 
 fn holds_many(format: &str) -> bool {

@@ -25,14 +25,14 @@ type Pair<'a> = (Option<&'a Entry>, Option<&'a Entry>);
 impl Diff {
     pub(crate) fn run(&self, context: &Context) -> Result<Status> {
         let open =
-            |path| OpenOptions::new().context(context.clone()).open(&Input::named(path, context));
-        let (a, b) = (open(&self.a)?, open(&self.b)?);
+            |path| Input::named(path, context).open(&OpenOptions::new().context(context.clone()));
+        let ((a_name, a), (b_name, b)) = (open(&self.a)?, open(&self.b)?);
         let pairs = self.pair_up(&a, &b)?;
         let differences = context.map(&pairs, |pair| {
             Ok(match *pair {
                 (Some(a), Some(b)) => compare(a, b)?.map(|difference| (a.name(), difference)),
-                (Some(a), None) => Some((a.name(), format!("only in {}", self.a.display()))),
-                (None, b) => b.map(|b| (b.name(), format!("only in {}", self.b.display()))),
+                (Some(a), None) => Some((a.name(), format!("only in {}", a_name.display()))),
+                (None, b) => b.map(|b| (b.name(), format!("only in {}", b_name.display()))),
             })
         })?;
         let rows: Vec<_> =

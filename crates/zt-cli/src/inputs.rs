@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
-use zt::{Context, Error, ErrorKind, IntoSource, Result, Source};
+use zt::{Archive, Context, Error, ErrorKind, IntoSource, OpenOptions, Result, Source};
 
 pub(crate) struct Input {
     pub(crate) path: PathBuf,
@@ -16,6 +16,16 @@ pub(crate) struct Input {
 impl Input {
     pub(crate) fn named(path: &Path, context: &Context) -> Self {
         Self { path: path.to_owned(), is_found: false, context: context.clone(), failure: None }
+    }
+
+    /// Opens the file, and gives the name to show for it, which for a URL has no query.
+    pub(crate) fn open(&self, options: &OpenOptions) -> Result<(PathBuf, Archive)> {
+        let source = self.into_source()?;
+        Ok((source.name().unwrap_or(&self.path).to_owned(), options.open(source)?))
+    }
+
+    pub(crate) fn is_url(&self) -> bool {
+        self.path.to_string_lossy().contains("://")
     }
 
     /// Whether `error` only says that a folder holds a file of another kind.

@@ -11,6 +11,7 @@ mod info;
 mod inputs;
 mod json;
 mod numbers;
+mod show;
 mod survey;
 mod terminal;
 mod verify;
@@ -46,6 +47,8 @@ enum Command {
     Batch(batch::Batch),
     /// Compare the arrays of two files, whatever their formats
     Diff(diff::Diff),
+    /// Draw a contact sheet, a heat map or a waveform as a PNG
+    Show(show::Show),
     /// List the formats, and what this build can do with each
     Formats,
 }
@@ -71,6 +74,7 @@ fn main() -> ExitCode {
         Command::Convert(convert) => convert.run(&context),
         Command::Batch(batch) => batch.run(&context),
         Command::Diff(diff) => diff.run(&context),
+        Command::Show(show) => show.run(&context),
         Command::Formats => formats::run(),
     };
     let internal =

@@ -1,6 +1,6 @@
 //! Elements of any real type, as `f64`.
 
-use zt::DType;
+use zt::{DType, Error, Result};
 
 /// Reads one element from its bytes; `None` for types that are not real numbers.
 pub(crate) fn reader(dtype: &DType) -> Option<fn(&[u8]) -> f64> {
@@ -24,6 +24,16 @@ pub(crate) fn reader(dtype: &DType) -> Option<fn(&[u8]) -> f64> {
         DType::F64 => |bytes| f64::from_ne_bytes(array(bytes)),
         _ => return None,
     })
+}
+
+pub(crate) fn require_reader(dtype: &DType) -> Result<fn(&[u8]) -> f64> {
+    reader(dtype).ok_or_else(|| Error::unsupported(format!("{dtype} cannot be drawn")))
+}
+
+/// The least and greatest finite values, or zeros if there are none.
+pub(crate) fn finite_range(values: impl Iterator<Item = f64>) -> (f64, f64) {
+    let ranges = values.filter(|value| value.is_finite()).map(|value| (value, value));
+    ranges.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or_default()
 }
 
 fn array<const N: usize>(bytes: &[u8]) -> [u8; N] {

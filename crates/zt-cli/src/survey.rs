@@ -41,7 +41,14 @@ impl Printer {
                 if label == FAILED {
                     terminal::complain(&error);
                 }
-                if as_json { terminal::print(&json::failure(&input.path, &error)) } else { Ok(()) }
+                if as_json {
+                    terminal::print(&json::failure(
+                        error.path().filter(|_| input.is_url()).unwrap_or(&input.path),
+                        &error,
+                    ))
+                } else {
+                    Ok(())
+                }
             }
         }
     }
@@ -67,7 +74,7 @@ pub(crate) fn run(
     let bar = terminal::progress(inputs.len());
     let printer = Mutex::new(Printer::default());
     let walked = context.for_each(inputs.iter().enumerate(), |(position, input)| {
-        let outcome = options.open(input).and_then(|archive| examine(&input.path, &archive));
+        let outcome = input.open(&options).and_then(|(name, archive)| examine(&name, &archive));
         let printer = &mut *printer.lock().unwrap_or_else(PoisonError::into_inner);
         printer.waiting.insert(position, outcome);
         bar.inc(1);

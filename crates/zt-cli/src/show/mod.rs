@@ -1,0 +1,162 @@
+//! `zt show`.
+
+mod canvas;
+mod picture;
+mod waveform;
+
+use std::path::PathBuf;
+
+use clap::Args;
+use zt::image::Color;
+use zt::{Context, Entry, Error, IntoSource, OpenOptions, Result, SaveOptions, Value};
+
+use self::canvas::Canvas;
+use crate::inputs::{self, Input};
+use crate::terminal::{self, escape};
+use crate::{Status, convert};
+
+const MOST_FRAMES: usize = 16;
+const MOST_FILES: usize = 64;
+
+/// The longer side of a picture shown alone.
+const FULL_SIDE: usize = 768;
+
+#[derive(Args)]
+pub(crate) struct Show {
+    /// A file, or a folder, which gives one tile a file
+    path: PathBuf,
+    /// The picture to write
+    #[arg(short, long, default_value = "sheet.png")]
+    output: PathBuf,
+    /// Show this entry
+    #[arg(long)]
+    name: Option<String>,
+}
+
+impl Show {
+    pub(crate) fn run(&self, context: &Context) -> Result<Status> {
+        let output = self.output.canonicalize().ok();
+        let mut inputs = inputs::expand(std::slice::from_ref(&self.path), context);
+        inputs.retain(|input| output.is_none() || input.path.canonicalize().ok() != output);
+        let mut status = Status::Fine;
+        let (mut tiles, mut legend) = (Vec::new(), String::new());
+        if self.path.is_dir() {
+            let inputs: Vec<&Input> =
+                spread(inputs.len(), MOST_FILES).map(|index| &inputs[index]).collect();
+            let side = tile_side(inputs.len());
+            for (input, drawn) in inputs
+                .iter()
+                .zip(context.map(&inputs, |input| Ok(self.draw(input, Some(side), context)))?)
+            {
+                match drawn {
+                    Ok((tile, _)) => {
+                        tiles.extend(tile);
+                        legend += &format!("{:3}  {}\n", tiles.len(), escape(input.path.display()));
+                    }
+                    Err(error) if input.is_stray(&error) => {}
+                    Err(error) => {
+                        terminal::complain(&error);
+                        status = Status::Failed;
+                    }
+                }
+            }
+        } else {
+            let input = inputs
+                .first()
+                .ok_or_else(|| Error::invalid("the sheet would replace the file; choose -o"))?;
+            (tiles, legend) = self.draw(input, None, context)?;
+        }
+        if tiles.is_empty() {
+            return Err(Error::invalid("there is nothing to show").with_path(&self.path));
+        }
+        SaveOptions::new().save(&self.output, Canvas::sheet(&tiles).into_tensor()?)?;
+        terminal::print(&format!("{legend}wrote {}\n", escape(self.output.display())))
+            .map(|()| status)
+    }
+
+    /// Draws a file as one tile of `side`, or else as all the tiles of a sheet, with their legend.
+    fn draw(
+        &self,
+        input: &Input,
+        side: Option<usize>,
+        context: &Context,
+    ) -> Result<(Vec<Canvas>, String)> {
+        let source = input.into_source()?;
+        let options = OpenOptions::new().context(context.clone());
+        let open = |options: &OpenOptions| {
+            let archive = options.open(&source)?;
+            self.name
+                .as_ref()
+                .map_or_else(|| convert::primary(&archive), |name| archive.entry(name))
+                .cloned()
+        };
+        let mut entry = open(&options)?;
+        let color = entry.attributes().get("color").and_then(Value::as_str);
+        let is_picture = color.is_some() || entry.attributes().get("fps").is_some();
+        if is_picture {
+            let options = options.orient(true);
+            entry = open(&if color == Some("cmyk") { options.color(Color::Rgb) } else { options })?;
+        }
+        draw_entry(&entry, is_picture, side)
+            .map_err(|error| error.with_path(source.name().unwrap_or(&input.path)))
+    }
+}
+
+fn draw_entry(
+    entry: &Entry,
+    is_picture: bool,
+    side: Option<usize>,
+) -> Result<(Vec<Canvas>, String)> {
+    let shape = entry.exact_shape()?;
+    let is_sound = entry.attributes().get("sample_rate").is_some();
+    let (tile, range) = match shape[..] {
+        _ if shape.contains(&0) => return Err(Error::unsupported("the array is empty")),
+        [_] | [_, _] if is_sound || shape.len() == 1 => waveform::draw(entry, is_sound, side)?,
+        [_, _] | [_, _, 1..=4] => picture::draw(entry, is_picture, side.unwrap_or(FULL_SIDE))?,
+        [frames, _, _] | [frames, _, _, 1..=4] => {
+            return draw_frames(entry, frames, is_picture, side);
+        }
+        _ => {
+            return Err(Error::unsupported(format!(
+                "shape {} cannot be drawn; slice it first",
+                terminal::shape(&shape)
+            )));
+        }
+    };
+    Ok((
+        vec![tile],
+        format!(
+            "{} {}, drawn from {} to {}\n",
+            entry.dtype()?,
+            terminal::shape(&shape),
+            range.0,
+            range.1
+        ),
+    ))
+}
+
+fn draw_frames(
+    entry: &Entry,
+    frames: usize,
+    is_picture: bool,
+    side: Option<usize>,
+) -> Result<(Vec<Canvas>, String)> {
+    let chosen: Vec<i64> =
+        spread(frames, if side.is_some() { 1 } else { MOST_FRAMES }).map(|i| i as i64).collect();
+    let side = side.unwrap_or(tile_side(chosen.len()));
+    let draw = |frame: Result<zt::Tensor>| {
+        Ok(picture::draw(&Entry::from_tensor(entry.name(), frame?).select(0)?, is_picture, side)?.0)
+    };
+    let legend = format!("frames {chosen:?} of {frames}\n");
+    Ok((entry.select(chosen)?.batches(1)?.map(draw).collect::<Result<_>>()?, legend))
+}
+
+/// At most `most` evenly spaced positions below `len`, with the first and the last.
+fn spread(len: usize, most: usize) -> impl Iterator<Item = usize> {
+    let count = len.min(most);
+    (0..count).map(move |slot| slot * (len - 1) / (count - 1).max(1))
+}
+
+fn tile_side(tiles: usize) -> usize {
+    (1280 / canvas::columns(tiles)).min(FULL_SIDE)
+}
