@@ -1,0 +1,58 @@
+//! Finds the committed fixtures.
+
+use std::path::{Path, PathBuf};
+
+use zt::{Archive, Context, ErrorKind, OpenOptions, Result, Source, Tensor};
+
+pub(crate) fn path(relative: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures").join(relative)
+}
+
+/// Whether this build has the format of the file; sidecars and the like have none.
+pub(crate) fn is_built(path: &Path) -> bool {
+    zt::detect(path).is_ok_and(|format| zt::missing_feature(format).is_none())
+}
+
+/// Runs `check` on every fixture of a format that this build has, and reports all that fail.
+pub(crate) fn check_each(check: impl Fn(&Path) -> Result<(), String> + Sync) {
+    let items = walkdir::WalkDir::new(path(""))
+        .min_depth(2)
+        .sort_by_file_name()
+        .into_iter()
+        .map(Result::unwrap);
+    let paths: Vec<PathBuf> =
+        items.map(walkdir::DirEntry::into_path).filter(|p| p.is_file() && is_built(p)).collect();
+    assert!(!paths.is_empty());
+    let outcomes = Context::new()
+        .map(&paths, |path| Ok(check(path).map_err(|e| format!("{}: {e}", path.display()))));
+    let failures: Vec<String> = outcomes.unwrap().into_iter().filter_map(Result::err).collect();
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+/// Opens `bytes` as if they were the file at `path`.
+pub(crate) fn open_as(path: &Path, bytes: &[u8]) -> Result<Archive> {
+    OpenOptions::new()
+        .context(crate::strict_context())
+        .open(Source::from_bytes(bytes.to_vec()).with_name(path))
+}
+
+/// Every entry that this build can decode.
+pub(crate) fn readable(archive: &Archive) -> Result<Vec<(&zt::Entry, Tensor)>> {
+    let read = archive.entries().iter().map(|entry| Ok((entry, entry.read()?)));
+    read.filter(|found: &Result<_>| {
+        !found.as_ref().is_err_and(|e| e.kind() == ErrorKind::Unsupported)
+    })
+    .collect()
+}
+
+/// SplitMix64.
+pub(crate) struct Random(pub(crate) u64);
+
+impl Random {
+    pub(crate) fn below(&mut self, bound: usize) -> usize {
+        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+        ((mixed ^ mixed >> 31) % bound as u64) as usize
+    }
+}
