@@ -1,0 +1,55 @@
+//! Checks that every crate and feature stands alone.
+
+use serde_json::Value;
+
+use crate::shell::{Result, cargo, output, run};
+
+/// Crates of the workspace that are not libraries for users.
+const NOT_LIBRARIES: [&str; 5] = ["xtask", "zt-benches", "zt-cli", "zt-py", "zt-tests"];
+
+/// All that a build with only the `npy` feature may hold of the workspace.
+const NPY_CRATES: [&str; 3] = ["zt-core", "zt-io", "zt-npy"];
+
+/// Parts of the names of image, audio, video and zip libraries.
+const NOT_FOR_NPY: [&str; 10] =
+    ["png", "jpeg", "image", "webp", "symphonia", "h264", "zip", "flate", "zlib", "lz4"];
+
+pub(crate) fn check() -> Result {
+    let metadata: Value =
+        serde_json::from_str(&output(&mut cargo("metadata --no-deps --format-version 1"))?)?;
+    for package in metadata["packages"].as_array().ok_or("cargo lists no packages")? {
+        let name = package["name"].as_str().unwrap_or_default();
+        if NOT_LIBRARIES.contains(&name) {
+            continue;
+        }
+        let alone = |flags: &str| {
+            run(&mut cargo(&format!("clippy -q --locked -p {name} {flags} -- -D warnings")))
+        };
+        alone("")?;
+        if name == "zt-io" {
+            alone("--no-default-features")?;
+            let features = package["features"].as_object().ok_or("cargo lists no features")?.keys();
+            // The `ffmpeg` feature needs a system library; `lint --ffmpeg` covers it.
+            for feature in features.filter(|name| {
+                !name.starts_with('_') && !["default", "ffmpeg"].contains(&name.as_str())
+            }) {
+                alone(&format!("--no-default-features --features {feature}"))?;
+            }
+        }
+    }
+    check_npy_only()
+}
+
+fn check_npy_only() -> Result {
+    let tree = output(&mut cargo(
+        "tree --locked -p zt-io --no-default-features --features npy -e normal --prefix none",
+    ))?;
+    let is_unwanted = |name: &&str| {
+        name.starts_with("zt-") && !NPY_CRATES.contains(name)
+            || NOT_FOR_NPY.iter().any(|part| name.contains(part))
+    };
+    match tree.lines().filter_map(|line| line.split(' ').next()).find(is_unwanted) {
+        Some(name) => Err(format!("a build with only the npy feature pulls in {name}").into()),
+        None => Ok(()),
+    }
+}
