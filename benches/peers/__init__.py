@@ -1,0 +1,1 @@
+"""Runs zt and its peers side by side: `cargo xtask bench`."""

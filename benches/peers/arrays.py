@@ -1,0 +1,135 @@
+"""Rows for NumPy files, lz4 and checkpoints."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from peers import data
+from peers.data import Array, Maker
+from peers.row import Row, use
+
+
+def load(source: Any, threads: int = 1, **options: Any) -> Any:
+    return use("zt").load(source, threads=threads, **options)
+
+
+def load_all(path: str, threads: int = 1, **options: Any) -> Any:
+    return use("zt").load_all(path, threads=threads, **options)
+
+
+def on_two_threads(title: str, file: Maker, work: Callable[..., Any] = load, **details: Any) -> Row:
+    """Our own time on one thread stands as the peer."""
+    details = {"target": 1.6} | details
+    return Row(f"{title}, 2 threads", file, lambda x: work(x, threads=2), {"zt on 1 thread": work}, **details)
+
+
+def touch(buffers: Iterable[Any]) -> Array:
+    """Reads every byte, at the speed of memory."""
+    return np.sort([np.frombuffer(buffer, "u8").sum() for buffer in buffers])
+
+
+def ztensor_views(path: str) -> list[memoryview]:
+    return [memoryview(tensor) for tensor in use("ztensor").open(path).values()]
+
+
+def mapped(kind: str, cold: bool) -> Row:
+    return Row(
+        f"{'cold' if cold else 'mapped'} read of every byte, {kind}",
+        data.CHECKPOINTS[kind],
+        lambda path: touch(load_all(path, mmap=True).values()),
+        {"ztensor": lambda path: touch(ztensor_views(path))},
+        target=None if cold else 0.95,
+        cold=cold,
+    )
+
+
+def to_save(path: Path) -> tuple[Array, Path]:
+    return np.load(path), path.with_name("written.npz")
+
+
+def saved_by(save: Callable[[Path, Array], object]) -> Callable[[tuple[Array, Path]], Path]:
+    def work(job: tuple[Array, Path]) -> Path:
+        save(job[1], job[0])
+        return job[1]
+
+    return work
+
+
+def save(job: tuple[Array, Path], threads: int = 1, compress: bool = True) -> Path:
+    use("zt").save(job[1], {"arr_0": job[0]}, compress=compress, threads=threads)
+    return job[1]
+
+
+def raw_size(block: bytes) -> int:
+    return int.from_bytes(block[:4], "little")
+
+
+def numpy_all(path: Any) -> dict[str, Array]:
+    return dict(np.load(path))
+
+
+ROWS = {
+    "npy-load": Row("npy load, 512 MiB", data.NPY, load, {"NumPy": np.load}, 0.95),
+    "npy-small": Row("npy load, 64 bytes", data.SMALL_NPY, load, {"NumPy": np.load}),
+    **{f"mapped-{kind}": mapped(kind, cold=False) for kind in data.CHECKPOINTS},
+    "npz-load": Row("npz load with CRC, 512 MiB", data.NPZ, load_all, {"NumPy": numpy_all}, 1.5),
+    "npz-rows": Row(
+        "npz, 100 rows of 512 MiB",
+        data.NPZ,
+        lambda path: use("zt").open(path, threads=1)["data"][5000:5100],
+        {"NumPy": lambda path: np.load(path)["data"][5000:5100]},
+    ),
+    "npz-save": Row(
+        "npz save, 512 MiB",
+        data.NPY,
+        lambda job: save(job, compress=False),
+        {"NumPy": saved_by(np.savez)},
+        1.5,
+        prepare=to_save,
+        decode=numpy_all,
+    ),
+    "npz-members": Row(
+        "npz of 20,000 members",
+        data.MEMBERS,
+        load_all,
+        {"NumPy": numpy_all, "ztensor": lambda path: use("ztensor.numpy").load_file(path)},
+        1.5,
+    ),
+    "npz-inflate": Row("npz inflate, 64 MiB", data.DEFLATED, load_all, {"NumPy": numpy_all}, 2.5),
+    "npz-deflate": Row(
+        "npz deflate, 64 MiB",
+        data.MIXED,
+        save,
+        {"NumPy": saved_by(np.savez_compressed)},
+        4,
+        prepare=to_save,
+        decode=numpy_all,
+        size_margin=0.03,
+    ),
+    "safetensors-load": Row(
+        "safetensors load, copied, 512 MiB",
+        data.CHECKPOINTS["safetensors"],
+        load_all,
+        {"safetensors": lambda path: use("safetensors.numpy").load_file(path)},
+        1.7,
+    ),
+    "lz4-decode": Row(
+        "lz4 decode, 64 MiB",
+        data.LZ4,
+        lambda buffer: use("zt.compression").decompress_array(buffer, (raw_size(buffer),), "u1", "lz4"),
+        {"numcodecs": lambda buffer: np.frombuffer(use("numcodecs").LZ4().decode(buffer), "u1")},
+        0.8,
+        prepare=Path.read_bytes,
+    ),
+    "threads-crc": on_two_threads("npz load with CRC", data.NPZ, target=None),
+    "threads-members": on_two_threads("npz inflate of 4 members", data.DEFLATED, load_all),
+    "threads-deflate": on_two_threads(
+        "deflate of one member", data.MIXED, save, prepare=to_save, decode=numpy_all
+    ),
+    "threads-hdf5": on_two_threads("HDF5 gzip chunks", data.CHUNKED),
+    **{f"cold-{kind}": mapped(kind, cold=True) for kind in data.CHECKPOINTS},
+}

@@ -1,0 +1,76 @@
+"""Rows for audio and video."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from peers import data
+from peers.arrays import load, on_two_threads
+from peers.data import Maker
+from peers.row import Row, Work, use
+
+
+def torchcodec_audio(path: str) -> Any:
+    return use("torchcodec.decoders").AudioDecoder(path).get_all_samples().data.T
+
+
+def soundfile_audio(path: str) -> Any:
+    return use("soundfile").read(path, dtype="float32")[0]
+
+
+def sound(name: str, file: Maker, target: float | None = None, tolerance: float = 0) -> Row:
+    peers: dict[str, Work] = {"soundfile": soundfile_audio, "torchcodec": torchcodec_audio}
+    if name in ("AAC", "ALAC"):
+        del peers["soundfile"]
+
+    def three_minutes(samples: Any) -> Any:
+        """FFmpeg keeps the padding at the end of AAC."""
+        return samples[: len(samples) // 44_100 * 44_100] if name == "AAC" else samples
+
+    return Row(f"{name}, 3 minutes", file, load, peers, target, decode=three_minutes, tolerance=tolerance)
+
+
+def spaced(count: int) -> list[int]:
+    return [int(index) for index in np.linspace(0, count - 1, 16)]
+
+
+def ours_spaced(path: str) -> Any:
+    video = use("zt").open(path, threads=1)["video"]
+    return video[spaced(len(video))]
+
+
+def torchcodec_video(path: str, every: bool) -> Any:
+    video = use("torchcodec.decoders").VideoDecoder(path, dimension_order="NHWC", num_ffmpeg_threads=1)
+    return video[:] if every else video.get_frames_at(spaced(len(video))).data
+
+
+def decord_video(path: str, every: bool) -> Any:
+    video = use("decord").VideoReader(path, num_threads=1)
+    return video.get_batch(range(len(video)) if every else spaced(len(video))).asnumpy()
+
+
+def frames(title: str, ours: Work, every: bool, target: float) -> Row:
+    peers: dict[str, Work] = {
+        "torchcodec": lambda path: torchcodec_video(path, every),
+        "decord": lambda path: decord_video(path, every),
+    }
+    # swscale's fast conversion to RGB truncates where ours rounds.
+    return Row(f"720p H.264, {title}", data.CLIP, ours, peers, target, tolerance=2)
+
+
+ROWS = {
+    "wav": sound("WAV", data.WAV, 3),
+    "flac": sound("FLAC", data.FLAC, 1.5),
+    "mp3": sound("MP3", data.MP3, 1.15, 1e-5),
+    "vorbis": sound("Vorbis", data.VORBIS, tolerance=1e-5),
+    "opus": sound("Opus", data.OPUS, tolerance=1e-3),
+    "aac": sound("AAC", data.AAC, tolerance=1e-2),
+    "alac": sound("ALAC", data.ALAC),
+    "h264-all": frames("all 300 frames", load, True, 1.05),
+    "h264-spaced": frames("16 spaced frames", ours_spaced, False, 1.4),
+    "threads-flac": on_two_threads("FLAC", data.FLAC),
+    "threads-mp3": on_two_threads("MP3", data.MP3),
+    "threads-h264": on_two_threads("720p H.264", data.CLIP),
+}

@@ -1,0 +1,126 @@
+"""Rows for images and DICOM."""
+
+from __future__ import annotations
+
+import io
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from peers import data
+from peers.arrays import load, on_two_threads
+from peers.data import Array, Maker
+from peers.row import Row, Work, use
+
+SIZE = (224, 224)
+
+
+def pillow(source: Any) -> Array:
+    picture = use("PIL.Image").open(io.BytesIO(source) if isinstance(source, bytes) else source)
+    return np.asarray(picture.convert("RGB") if picture.mode == "P" else picture)
+
+
+def pillow_encode(pixels: Array, format: str, **options: Any) -> bytes:
+    buffer = io.BytesIO()
+    use("PIL.Image").fromarray(pixels).save(buffer, format, **options)
+    return buffer.getvalue()
+
+
+def pillow_resized(path: str, draft: bool = False) -> Array:
+    picture = use("PIL.Image").open(path)
+    if draft:
+        picture.draft("RGB", SIZE)
+    return np.asarray(picture.resize(SIZE, use("PIL.Image").Resampling.BILINEAR))
+
+
+def torchvision_resized(path: str) -> Any:
+    pixels = use("torchvision.io").decode_jpeg(use("torchvision.io").read_file(path))
+    return use("torchvision.transforms.v2.functional").resize(pixels, SIZE, antialias=True).permute(1, 2, 0)
+
+
+def batch_of(read: Work) -> Work:
+    def work(paths: list[str]) -> Array:
+        batch = np.empty((len(paths), *SIZE, 3), "u1")
+        with ThreadPoolExecutor(2) as pool:
+            list(pool.map(lambda row, path: np.copyto(row, np.asarray(read(path))), batch, paths))
+        return batch
+
+    return work
+
+
+def decoding(title: str, file: Maker, codec: str, target: float | None = None, **options: Any) -> Row:
+    peers = {
+        "Pillow": pillow,
+        "imagecodecs": lambda buffer: getattr(use("imagecodecs"), codec)(buffer, **options),
+    }
+    return Row(title, file, load, peers, target, prepare=Path.read_bytes)
+
+
+ROWS = {
+    "png-decode": decoding("PNG decode, 1920x1080", data.PNG, "png_decode", 1.6),
+    "png-encode": Row(
+        "PNG encode, 1920x1080",
+        data.PNG,
+        lambda pixels: use("zt").encode(pixels, "png", threads=1),
+        {
+            "Pillow": lambda pixels: pillow_encode(pixels, "png"),
+            "imagecodecs": lambda pixels: bytes(use("imagecodecs").png_encode(pixels)),
+        },
+        2.5,
+        prepare=pillow,
+        decode=pillow,
+        size_margin=0.05,
+    ),
+    "jpeg-decode": Row(
+        "JPEG decode, 500x375",
+        data.JPEG,
+        load,
+        {"Pillow": pillow, "simplejpeg": lambda buffer: use("simplejpeg").decode_jpeg(buffer)},
+        1.05,
+        prepare=Path.read_bytes,
+    ),
+    "jpeg-probe": Row(
+        "JPEG probe",
+        data.JPEG,
+        lambda path: use("zt").probe(path).entries[0].shape[:2],
+        {"Pillow": lambda path: use("PIL.Image").open(path).size[::-1]},
+        4,
+    ),
+    "jpeg-batch": Row(
+        "200 JPEGs to a 224x224 batch, 2 threads",
+        data.JPEGS,
+        lambda paths: use("zt").load_batch(paths, resize=SIZE, threads=2).array,
+        {"Pillow": batch_of(pillow_resized), "torchvision": batch_of(torchvision_resized)},
+        1.3,
+        prepare=lambda folder: sorted(map(str, folder.iterdir())),
+        tolerance=0.5,
+    ),
+    "jpeg-draft": Row(
+        "12 megapixels to 224x224, draft",
+        data.LARGE_JPEG,
+        lambda path: load(path, resize=SIZE, draft=True),
+        {"Pillow": lambda path: pillow_resized(path, draft=True)},
+        1,
+        tolerance=1,
+    ),
+    "jpeg-encode": Row(
+        "JPEG encode, 1920x1080",
+        data.PNG,
+        lambda pixels: use("zt").encode(pixels, "jpeg", quality=85, threads=1),
+        {
+            "Pillow": lambda pixels: pillow_encode(pixels, "jpeg", quality=85),
+            "simplejpeg": lambda pixels: use("simplejpeg").encode_jpeg(pixels, 85, colorsubsampling="420"),
+        },
+        prepare=pillow,
+        decode=pillow,
+        tolerance=2,
+    ),
+    "webp-decode": decoding("WebP decode, 1920x1080", data.WEBP, "webp_decode"),
+    "tiff-decode": decoding("TIFF LZW decode, 1920x1080", data.TIFF, "tiff_decode"),
+    "gif-decode": decoding("GIF decode, 1920x1080", data.GIF, "gif_decode", index=0),
+    "jpeg2000-decode": decoding("JPEG 2000 decode, 1920x1080", data.JPEG2000, "jpeg2k_decode", numthreads=1),
+    "threads-tiff": on_two_threads("TIFF deflate tiles", data.TILES),
+    "threads-dicom": on_two_threads("DICOM JPEG-LS frames", data.DICOM),
+}
