@@ -1,0 +1,117 @@
+//! Detection, and the entry of a file.
+
+use std::sync::Arc;
+
+use zt_core::codec::Confidence;
+use zt_core::{Archive, Context, Format, Limits, Result, Source};
+use zt_image::codec::{Model, Picture};
+use zt_image::{Color, Transform};
+
+use crate::data_set::{self, DataSet, PREAMBLE_LEN, PREFIX};
+use crate::elements::Elements;
+use crate::frames::Frames;
+use crate::pixels::{Photometric, Pixels};
+use crate::{attributes, palette};
+
+/// How many well-formed elements must open a file that has no signature.
+const SNIFFED_ELEMENTS: usize = 4;
+
+/// DICOM images, with or without a preamble. They are read, not written.
+///
+/// Opening stops where the pixel data starts, and a selection decodes only its frames.
+#[derive(Clone, Debug, Default)]
+pub struct Dicom {
+    transform: Transform,
+}
+
+impl Dicom {
+    /// Reads the stored values.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets what to change while decoding. A colour applies the palette of PALETTE COLOR and
+    /// inverts MONOCHROME1, but applies no rescale or window.
+    #[must_use]
+    pub fn transform(self, transform: Transform) -> Self {
+        Self { transform }
+    }
+
+    /// The transform, made to keep the indices of a palette unless it asks for a colour.
+    fn transform_for(&self, picture: &Picture) -> Transform {
+        let asks_for = |color| self.transform.color(color) == self.transform;
+        let has_color = [Color::Gray, Color::Rgb, Color::Rgba].into_iter().any(asks_for);
+        match picture.model {
+            Model::Palette(_) if !has_color => self.transform.color(Color::Index),
+            _ => self.transform,
+        }
+    }
+}
+
+impl Format for Dicom {
+    fn name(&self) -> &'static str {
+        "dicom"
+    }
+
+    fn extensions(&self) -> &'static [&'static str] {
+        &["dcm", "dicom"]
+    }
+
+    fn sniff(&self, head: &[u8], _: &Source) -> Confidence {
+        if head.get(PREAMBLE_LEN..).is_some_and(|rest| rest.starts_with(&PREFIX)) {
+            return Confidence::Certain;
+        }
+        Confidence::Likely
+            .when(opens_with_elements(head.strip_prefix(&PREFIX).unwrap_or(head)).is_some())
+    }
+
+    fn parse(&self, source: &Source, context: &Context) -> Result<Archive> {
+        let data_set = DataSet::read(source, context)?;
+        let frames = Arc::new(Frames::new(&data_set)?);
+        let count = frames.pixels.frames;
+        let picture = picture(&data_set, &frames.pixels);
+        let decoder = frames.clone();
+        let decode = move |index, output: &mut [u8], context: &Context| {
+            decoder.decode(index, output, context)
+        };
+        let mut entry = picture.frames(self.transform_for(&picture), count, decode)?;
+        let mut attributes = entry.attributes().clone();
+        attributes::add(&data_set, count, &mut attributes);
+        if self.transform == Transform::new() {
+            entry = frames.raw(&entry.exact_shape()?).unwrap_or(entry);
+        }
+        Ok(entry.with_attributes(attributes).into())
+    }
+}
+
+/// Whether `head` starts as a data set does: in an early group, with tags that ascend.
+fn opens_with_elements(head: &[u8]) -> Option<()> {
+    let start = *head.first_chunk()?;
+    let encoding = data_set::encoding_of(start, None);
+    if !matches!(encoding.u16([start[0], start[1]]), 0x0002 | 0x0008) {
+        return None;
+    }
+    let mut elements = Elements::plain(Source::from_bytes(head.to_vec()).reader(), Limits::new());
+    let mut previous = 0;
+    for _ in 0..SNIFFED_ELEMENTS {
+        let element = elements.next(encoding).ok().filter(|element| element.tag > previous)?;
+        let Some(len) = element.len else { return (previous > 0).then_some(()) };
+        elements.skip(len).ok()?;
+        previous = element.tag;
+    }
+    Some(())
+}
+
+fn picture(data_set: &DataSet, pixels: &Pixels) -> Picture {
+    let channels = pixels.channels;
+    let model = match pixels.photometric {
+        Photometric::Palette => palette::read(data_set, pixels)
+            .map_or(Model::Other { name: "index", channels }, Model::Palette),
+        Photometric::Other => Model::Other { name: "multichannel", channels },
+        _ => Model::of_channels(channels),
+    };
+    let mut picture = Picture::new(pixels.height, pixels.width, pixels.dtype.clone(), model);
+    picture.bits = pixels.bits_stored;
+    picture.min_is_white = pixels.photometric == Photometric::Monochrome1;
+    picture
+}

@@ -1,0 +1,69 @@
+//! Run-length encoded frames (PS3.5 annex G): one segment for each byte of a pixel.
+
+use zt_core::{ByteOrder, Context, Error, Result};
+
+use crate::pixels::Pixels;
+use crate::samples;
+
+const HEADER_LEN: usize = 64;
+
+pub(crate) fn decode(
+    data: &[u8],
+    pixels: &Pixels,
+    output: &mut [u8],
+    context: &Context,
+) -> Result<()> {
+    let malformed = || Error::damaged("the header of an RLE frame is malformed");
+    let (words, _) = data.get(..HEADER_LEN).ok_or_else(malformed)?.as_chunks();
+    let header: Vec<usize> = words.iter().map(|&word| u32::from_le_bytes(word) as usize).collect();
+    let (size, pixel_len) = (pixels.sample_size, pixels.channels * pixels.sample_size);
+    let starts =
+        header.get(1..=pixel_len).filter(|_| header[0] == pixel_len).ok_or_else(malformed)?;
+
+    let mut plane = context.allocate(pixels.height * pixels.width)?;
+    for (segment, &start) in starts.iter().enumerate() {
+        let end = starts.get(segment + 1).copied().unwrap_or(data.len());
+        let filled = expand(data.get(start..end).ok_or_else(malformed)?, &mut plane);
+        if filled < plane.len() {
+            // Writers differ on whether 1-bit samples are packed.
+            if pixels.bits_allocated == 1 && pixel_len == 1 && 8 * filled >= plane.len() {
+                samples::unpack_bits(&plane, 0, output);
+                return Ok(());
+            }
+            return Err(Error::damaged("an RLE segment holds too few pixels"));
+        }
+        // A sample's segments start with its highest byte.
+        let byte = if ByteOrder::NATIVE == ByteOrder::Big { segment } else { segment ^ (size - 1) };
+        for (pixel, &value) in output.chunks_exact_mut(pixel_len).zip(plane.iter()) {
+            pixel[byte] = value;
+        }
+    }
+    Ok(())
+}
+
+/// Decodes until `output` is full or the segment ends, and returns the bytes written (G.3.2).
+fn expand(mut segment: &[u8], output: &mut [u8]) -> usize {
+    let mut filled = 0;
+    while let [code, rest @ ..] = segment
+        && !rest.is_empty()
+        && filled < output.len()
+    {
+        let room = &mut output[filled..];
+        let (written, read) = match usize::from(*code) {
+            128 => (0, 0),
+            literal @ ..128 => {
+                let len = (literal + 1).min(room.len()).min(rest.len());
+                room[..len].copy_from_slice(&rest[..len]);
+                (len, len)
+            }
+            repeat => {
+                let len = (257 - repeat).min(room.len());
+                room[..len].fill(rest[0]);
+                (len, 1)
+            }
+        };
+        filled += written;
+        segment = &rest[read..];
+    }
+    filled
+}

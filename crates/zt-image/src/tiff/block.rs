@@ -1,0 +1,144 @@
+//! Decodes one strip or tile to native samples.
+
+use std::ops::Range;
+
+use zt_core::codec::Buffer;
+use zt_core::{Bytes, Context, DType, Error, Result};
+
+use super::compression::{Compression, Expander};
+use super::page::{Page, Table};
+use super::{embedded, tag, ycbcr};
+
+/// Bounds on the coded size of a block that does not state it: fax grows noise the most.
+const MOST_GROWTH: u64 = 8;
+const MOST_OVERHEAD: u64 = 64 << 10;
+
+/// Memory that is allocated when it is first needed, and used again.
+#[derive(Default)]
+pub(super) struct Scratch(Option<Buffer>);
+
+impl Scratch {
+    pub(super) fn get(&mut self, len: usize, context: &Context) -> Result<&mut [u8]> {
+        let buffer = match self.0.take().filter(|buffer| buffer.len() >= len) {
+            Some(buffer) => buffer,
+            None => context.allocate(len)?,
+        };
+        Ok(&mut self.0.insert(buffer)[..len])
+    }
+}
+
+/// Decodes the blocks of a page on one thread.
+pub(super) struct BlockReader<'a> {
+    page: &'a Page,
+    table: &'a Table,
+    context: &'a Context,
+    expander: Expander,
+    packed: Scratch,
+    spare: Vec<u8>,
+}
+
+impl<'a> BlockReader<'a> {
+    pub(super) fn new(page: &'a Page, table: &'a Table, context: &'a Context) -> Self {
+        let (expander, packed, spare) = Default::default();
+        Self { page, table, context, expander, packed, spare }
+    }
+
+    /// The rows of a block that must be decoded to get `wanted`, if `top` is its first in the page.
+    pub(super) fn rows_to_decode(&self, top: usize, wanted: Range<usize>) -> Range<usize> {
+        let page = self.page;
+        match page.compression {
+            Compression::None if page.has_seekable_rows() => wanted,
+            _ if page.tiled => 0..page.block_height,
+            _ => 0..page.block_height.min(page.height - top),
+        }
+    }
+
+    /// Fills `output` with the [`rows_to_decode`](Self::rows_to_decode) of a block.
+    pub(super) fn read(
+        &mut self,
+        index: usize,
+        rows: Range<usize>,
+        output: &mut [u8],
+    ) -> Result<()> {
+        let Self { page, table, context, .. } = *self;
+        let (offset, len) = (table.offsets[index], table.lengths.get(index).copied());
+        if offset == 0 && len == Some(0) {
+            return fill_absent(page, output);
+        }
+        let stored_len = page.stored_len(rows.len());
+        let in_place = !page.samples.is_packed() && page.subsampling == [1, 1];
+        let source = &page.directory.source;
+        // Writers that cannot seek leave the length out, or zero.
+        let len = len.filter(|&len| len > 0);
+        let most = (stored_len as u64 * MOST_GROWTH + MOST_OVERHEAD)
+            .min(source.size().saturating_sub(offset));
+        let coded = || source.bytes(offset, len.unwrap_or(most));
+
+        let scheme = match page.compression {
+            Compression::Image(codec) => {
+                return embedded::decode(page, codec, offset, coded()?, output, context);
+            }
+            Compression::Bytes(scheme) => Some(scheme),
+            Compression::None => None,
+        };
+        let stored = if in_place { &mut *output } else { self.packed.get(stored_len, context)? };
+        if let Some(scheme) = scheme {
+            let coded = if page.reversed_bits { reversed(&coded()?) } else { coded()? };
+            if self.expander.expand(scheme, &coded, page.block_width, stored)? < stored_len {
+                return Err(too_short());
+            }
+        } else {
+            if len.is_some_and(|len| len < page.stored_len(rows.end) as u64) {
+                return Err(too_short());
+            }
+            source.read_at(offset.saturating_add(page.stored_len(rows.start) as u64), stored)?;
+            if page.reversed_bits {
+                stored.iter_mut().for_each(|byte| *byte = byte.reverse_bits());
+            }
+        }
+
+        if !in_place {
+            let stored = self.packed.get(stored_len, context)?;
+            if page.subsampling != [1, 1] {
+                ycbcr::upsample(stored, page.subsampling, page.block_width, output);
+                return Ok(());
+            }
+            let rows = output.chunks_exact_mut(page.block_row_len());
+            for (packed, row) in stored.chunks_exact(page.stored_len(1)).zip(rows) {
+                page.samples.unpack(packed, row);
+            }
+        }
+        output
+            .chunks_exact_mut(page.block_row_len())
+            .try_for_each(|row| page.samples.restore(row, page.block_channels(), &mut self.spare))
+    }
+}
+
+fn too_short() -> Error {
+    Error::damaged("a strip or tile holds too few pixels")
+}
+
+fn reversed(bytes: &[u8]) -> Bytes {
+    bytes.iter().map(|byte| byte.reverse_bits()).collect::<Vec<u8>>().into()
+}
+
+/// The value that GDAL uses for pixels of which nothing is known.
+pub(super) fn no_data(page: &Page) -> Result<Option<f64>> {
+    Ok(page.directory.text(tag::GDAL_NODATA)?.and_then(|text| text.trim().parse().ok()))
+}
+
+/// A sparse file leaves out the blocks that have no data.
+fn fill_absent(page: &Page, output: &mut [u8]) -> Result<()> {
+    let value = no_data(page)?.unwrap_or(0.0);
+    let size = page.samples.dtype.size();
+    let mut sample = match page.samples.dtype {
+        DType::F16 => half::f16::from_f64(value).to_ne_bytes().to_vec(),
+        DType::F32 | DType::C64 => (value as f32).to_ne_bytes().to_vec(),
+        DType::F64 | DType::C128 => value.to_ne_bytes().to_vec(),
+        _ if cfg!(target_endian = "big") => (value as i128).to_be_bytes()[16 - size..].to_vec(),
+        _ => (value as i128).to_le_bytes().to_vec(),
+    };
+    sample.resize(size, 0);
+    output.chunks_exact_mut(size).for_each(|slot| slot.copy_from_slice(&sample));
+    Ok(())
+}

@@ -1,0 +1,104 @@
+use zt_image::Jpeg2000;
+use zt_image::zt_core::{DType, ErrorKind, Tensor};
+use zt_npy::Npy;
+
+use crate::fixtures::{assert_same, decode, encode, fixture, largest_difference, open};
+
+const START_OF_TILE: [u8; 4] = [0xFF, 0x90, 0, 10];
+const END_OF_CODESTREAM: [u8; 2] = [0xFF, 0xD9];
+
+fn pattern(dtype: DType, shape: &[usize]) -> Tensor {
+    let mask = if dtype == DType::BOOL { 1 } else { 0xFF };
+    let bytes = (0..dtype.byte_len(shape).unwrap()).map(|i| (i * i / 7) as u8 & mask);
+    Tensor::from_bytes(dtype, shape, bytes.collect::<Vec<u8>>()).unwrap()
+}
+
+fn last_tile(file: &[u8]) -> usize {
+    file.windows(4).rposition(|bytes| bytes == START_OF_TILE).unwrap()
+}
+
+#[track_caller]
+fn assert_damaged(file: &[u8]) {
+    assert_eq!(decode(&Jpeg2000::new(), file).unwrap_err().kind(), ErrorKind::Damaged);
+}
+
+#[test]
+fn lossy_files_match_pillow() {
+    for name in ["lossy", "ycbcr"] {
+        let pillows = decode(&Npy::new(), &fixture(&format!("jpeg2000/{name}.npy"))).unwrap();
+        let ours = decode(&Jpeg2000::new(), &fixture(&format!("jpeg2000/{name}.jp2"))).unwrap();
+        assert!(largest_difference(&ours, &pillows) <= 2, "{name}");
+    }
+}
+
+#[test]
+fn every_depth_and_channel_count_round_trips() {
+    let shapes =
+        [&[1, 1][..], &[9, 13], &[9, 13, 2], &[40, 33, 3], &[9, 13, 4], &[9, 13, 6], &[3, 2050]];
+    for dtype in [DType::BOOL, DType::U8, DType::U16] {
+        for shape in shapes {
+            let array = pattern(dtype.clone(), shape);
+            for codestream in [false, true] {
+                let file = encode(&Jpeg2000::new().codestream(codestream), &array).unwrap();
+                assert_eq!(file.starts_with(&[0xFF, 0x4F]), codestream);
+                assert_same(&decode(&Jpeg2000::new(), &file).unwrap(), &array);
+            }
+        }
+    }
+}
+
+#[test]
+fn quality_trades_size_for_fidelity() {
+    let array = decode(&Jpeg2000::new(), &fixture("jpeg2000/rgb.jp2")).unwrap();
+    let [low, high] =
+        [20, 95].map(|quality| encode(&Jpeg2000::new().quality(quality), &array).unwrap());
+    let error = |file| largest_difference(&decode(&Jpeg2000::new(), file).unwrap(), &array);
+    assert!(low.len() < high.len() && error(&low) > error(&high) && error(&high) < 10);
+}
+
+#[test]
+fn what_cannot_be_held_is_refused() {
+    for array in [
+        pattern(DType::F32, &[4, 4]),
+        pattern(DType::I16, &[4, 4]),
+        pattern(DType::U8, &[2, 4, 4, 1]),
+    ] {
+        assert_eq!(encode(&Jpeg2000::new(), array).unwrap_err().kind(), ErrorKind::Unsupported);
+    }
+    let error = encode(&Jpeg2000::new().quality(0), pattern(DType::U8, &[4, 4])).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::InvalidArgument);
+}
+
+#[test]
+fn a_missing_tile_is_damage_even_before_an_end_marker() {
+    let file = fixture("jpeg2000/tiles.j2k");
+    assert_damaged(&[&file[..last_tile(&file)], &END_OF_CODESTREAM].concat());
+}
+
+#[test]
+fn a_cut_tile_is_damage_even_if_its_length_agrees() {
+    let file = fixture("jpeg2000/gray.j2k");
+    let (tile, end) = (last_tile(&file), file.len() - 100);
+    let mut cut = [&file[..end], &END_OF_CODESTREAM].concat();
+    assert_damaged(&cut);
+    cut[tile + 6..tile + 10].copy_from_slice(&((end - tile) as u32).to_be_bytes());
+    assert_damaged(&cut);
+}
+
+#[test]
+fn the_last_tile_need_not_state_its_length() {
+    let file = fixture("jpeg2000/gray.j2k");
+    let mut open_ended = file.clone();
+    open_ended[last_tile(&file) + 6..][..4].fill(0);
+    let [ours, whole] = [&open_ended, &file].map(|file| decode(&Jpeg2000::new(), file).unwrap());
+    assert_same(&ours, &whole);
+}
+
+#[test]
+fn headers_alone_give_the_shape() {
+    let archive = open(&Jpeg2000::new(), &fixture("jpeg2000/twelve_bits.jp2")[..200]).unwrap();
+    let image = archive.primary().unwrap();
+    assert_eq!(image.exact_shape().unwrap(), [35, 45]);
+    assert_eq!(image.attributes().get("stored_bits"), Some(&12.into()));
+    assert_eq!(archive.verify().unwrap_err().kind(), ErrorKind::Damaged);
+}
