@@ -1,9 +1,9 @@
 """Dtypes, strides and the ownership of memory."""
 
 import gc
-import hashlib
 import io
 import json
+import runpy
 import tracemalloc
 
 import ml_dtypes
@@ -165,17 +165,11 @@ def test_load_all_keeps_the_order(tmp_path, noise, threads):
 @pytest.mark.parametrize("mmap", [False, True])
 @pytest.mark.parametrize("family", ["numpy", "png", "safetensors", "torch", "gguf", "hdf5", "onnx", "audio"])
 def test_arrays_have_the_digests_of_the_reference_libraries(fixtures, family, mmap):
+    describe = runpy.run_path(fixtures / "expected.py")["describe"]
     for file, entries in json.loads((fixtures / family / "expected.json").read_text()).items():
         for name, expected in entries.items():
             array = zt.load(fixtures / family / file, name or None, mmap=mmap)
-            if mmap and array.dtype.names:
-                continue
-            array = array.view("u1") != 0 if array.dtype == bool else array
-            little = array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("<"))
-            data = (
-                np.ascontiguousarray(little).view(f"V{little.itemsize}").tobytes() if little.nbytes else b""
-            )
-            assert hashlib.sha256(data).hexdigest() == expected["sha256"], (file, name)
+            assert describe(array)["sha256"] == expected["sha256"], (file, name)
 
 
 def test_quantized_blocks_come_as_their_bytes(fixtures):

@@ -66,7 +66,7 @@ class Sample:
             # Hub names audio and video by their extension, which may mislead.
             self.compression = compression
         if self.compression not in NAMES - {"lz4"}:
-            raise UnknownFormatError(f"the content is {self.compression}, not an image, audio or video")
+            raise UnknownFormatError(f"the content is {self.compression}, not one of Hub's media formats")
         if self.compression in STILLS | {"apng"}:
             self._prefer_indices()
 
