@@ -24,7 +24,7 @@ pub(super) fn decode<T: Level>(
 ) -> Result<Next> {
     let frame = &stream.frame;
     let layout = Layout::new(frame);
-    let mut renderer = Renderer::new(frame, &layout, mixing, reduction, pixels);
+    let mut renderer = Renderer::new(stream, &layout, mixing, reduction, pixels);
     let single_scan = stream.has_single_scan();
     let strips_held = if single_scan { 1 } else { layout.strips };
     let mut bands = allocate_bands(&layout, strips_held, context)?;

@@ -2,8 +2,8 @@
 
 use super::blocks::Block;
 use super::color::{Level, Mixing};
-use super::header::Frame;
 use super::layout::{Area, Layout};
+use super::stream::JpegStream;
 use super::{idct, simd};
 
 /// How many of a component's samples there are for how many pixels, along one axis.
@@ -51,14 +51,15 @@ pub(super) struct Renderer<'a, T> {
 
 impl<'a, T: Level> Renderer<'a, T> {
     pub(super) fn new(
-        frame: &Frame,
+        stream: &JpegStream<'_>,
         layout: &Layout,
         mixing: Mixing,
         reduction: usize,
         pixels: &'a mut [T],
     ) -> Self {
+        let frame = &stream.frame;
         let (height, width) = (frame.height.div_ceil(reduction), frame.width.div_ceil(reduction));
-        let plane = |area: &Area| Plane::new(frame, layout, *area, 8 / reduction);
+        let plane = |area: &Area| Plane::new(stream, layout, *area, 8 / reduction);
         let planes = layout.areas.iter().map(plane).collect();
         let strip_height = layout.down * 8 / reduction;
         Self { planes, mixing, pixels, height, width, strip_height, strips_done: 0, rows_done: 0 }
@@ -89,7 +90,8 @@ impl<'a, T: Level> Renderer<'a, T> {
 
 impl<T: Level> Plane<T> {
     /// `size` is the number of pixels along the side of a block that is not subsampled.
-    fn new(frame: &Frame, layout: &Layout, area: Area, size: usize) -> Self {
+    fn new(stream: &JpegStream<'_>, layout: &Layout, area: Area, size: usize) -> Self {
+        let frame = &stream.frame;
         let (mcu_width, mcu_height) = (layout.across * size, layout.down * size);
         // In a reduced picture, a subsampled component is reduced less instead of upsampled.
         let mut block_size = size;
@@ -102,7 +104,8 @@ impl<T: Level> Plane<T> {
         let across = Ratio { samples: area.across * block_size, pixels: mcu_width };
         let down = Ratio { samples: area.down * block_size, pixels: mcu_height };
         let width = (frame.width * across.samples).div_ceil(8 * layout.across);
-        let smooth = size > 1
+        let smooth = stream.interpolates_chroma
+            && size > 1
             && (across.is(1) && down.is(2)
                 || across.is(2) && width > 2 && (down.is(1) || down.is(2)));
         let stride = (area.stride + 1) * block_size;

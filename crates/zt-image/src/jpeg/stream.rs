@@ -14,6 +14,7 @@ use super::{arithmetic, dct, lossless};
 pub struct JpegStream<'a> {
     pub(super) data: &'a [u8],
     pub(super) frame: Frame,
+    pub(super) interpolates_chroma: bool,
     header: Header,
     first_scan: Scan,
     first_scan_offset: usize,
@@ -45,7 +46,14 @@ impl<'a> JpegStream<'a> {
     fn after(mut header: Header, data: &'a [u8]) -> Result<Self> {
         let mut input = Cursor::new(data);
         let (frame, first_scan) = header.read_to_first_scan(&mut input)?;
-        Ok(Self { data, frame, header, first_scan, first_scan_offset: input.position() as usize })
+        let first_scan_offset = input.position() as usize;
+        Ok(Self { data, frame, interpolates_chroma: true, header, first_scan, first_scan_offset })
+    }
+
+    /// Repeats the samples of subsampled components, as libtiff does for old-style JPEG.
+    #[cfg(feature = "tiff")]
+    pub(crate) fn repeating_chroma(self) -> Self {
+        Self { interpolates_chroma: false, ..self }
     }
 
     /// The number of rows.

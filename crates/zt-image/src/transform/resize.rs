@@ -1,5 +1,5 @@
-//! Antialiased bilinear resizing: along the rows, then down the columns, rounding after each pass
-//! as Pillow does.
+//! Antialiased bilinear resizing: one axis, then the other, rounding after each pass as Pillow
+//! does.
 
 use fast_image_resize::images::{TypedImage, TypedImageRef};
 use fast_image_resize::pixels::{U8, U8x3};
@@ -26,17 +26,27 @@ pub(super) fn resize(
         nearest(from, source, to, target);
         return Ok(());
     }
-    let between = Picture { width: to.width, ..from.clone() };
-    let mut narrowed = context.allocate(between.byte_len()?)?;
+    // The order shows in the rounding, so it is Pillow's: the height first if it shrinks much more.
+    let height_first = from.height > to.height
+        && from.height as u128 + 2 * to.width as u128 > to.height as u128 + 2 * from.width as u128;
+    let (height, width) =
+        if height_first { (to.height, from.width) } else { (from.height, to.width) };
+    let between = Picture { height, width, ..from.clone() };
+    let mut halfway = context.allocate(between.byte_len()?)?;
     let shrink = (from.width / to.width).max(from.height / to.height);
     let pass = match (&from.dtype, from.model.channels()) {
         (&DType::U8, 1) if shrink <= MOST_VECTOR_SHRINK => vector_pass::<U8>,
         (&DType::U8, 3) if shrink <= MOST_VECTOR_SHRINK => vector_pass::<U8x3>,
         // Dividing by a small alpha magnifies any difference, so these need Pillow's arithmetic.
-        _ => return with_sample!(from.dtype, filter(from, source, &mut narrowed, to, target)),
+        _ => {
+            return with_sample!(
+                from.dtype,
+                filter([from, &between, to], source, &mut halfway, target)
+            );
+        }
     };
-    pass(from, source, &between, &mut narrowed)?;
-    pass(&between, &narrowed, to, target)
+    pass(from, source, &between, &mut halfway)?;
+    pass(&between, &halfway, to, target)
 }
 
 fn nearest(from: &Picture, source: &[u8], to: &Picture, target: &mut [u8]) {
@@ -100,48 +110,64 @@ impl Triangle {
 }
 
 fn filter<T: Sample>(
-    from: &Picture,
+    [from, between, to]: [&Picture; 3],
     source: &[u8],
-    narrowed: &mut [u8],
-    to: &Picture,
+    halfway: &mut [u8],
     target: &mut [u8],
 ) -> Result<()> {
-    let (source, narrowed) = (samples::<T>(source)?, samples_mut::<T>(narrowed)?);
-    let channels = from.model.channels();
-    let row_len = to.width * channels;
+    let (halfway, target) = (samples_mut::<T>(halfway)?, samples_mut::<T>(target)?);
+    let has_alpha = from.model.has_alpha();
+    filter_axis(from, samples(source)?, has_alpha, between, halfway);
+    filter_axis(between, halfway, false, to, target);
+    if has_alpha {
+        target.chunks_exact_mut(to.model.channels()).for_each(unpremultiply);
+    }
+    Ok(())
+}
 
-    let across = Triangle::new::<T>(from.width, to.width);
-    let columns: Vec<_> = (0..to.width).map(|x| across.weights(x)).collect();
-    let mut values = Vec::new();
-    let rows = source.chunks_exact(from.width * channels);
-    for (row, narrowed) in rows.zip(narrowed.chunks_exact_mut(row_len)) {
+/// Changes the width or else the height.
+fn filter_axis<T: Sample>(
+    from: &Picture,
+    source: &[T],
+    premultiplies: bool,
+    to: &Picture,
+    target: &mut [T],
+) {
+    let channels = from.model.channels();
+    let row_len = from.width * channels;
+    let load = |y: usize, values: &mut Vec<f64>| {
         values.clear();
-        values.extend(row.iter().map(|sample| sample.widen()));
-        if from.model.has_alpha() {
+        values.extend(source[y * row_len..][..row_len].iter().map(|sample| sample.widen()));
+        if premultiplies {
             values.chunks_exact_mut(channels).for_each(premultiply::<T>);
         }
-        for (pixel, (first, weights)) in narrowed.chunks_exact_mut(channels).zip(&columns) {
+    };
+    let mut values = Vec::new();
+    let rows = target.chunks_exact_mut(to.width * channels).enumerate();
+    if from.width == to.width {
+        let down = Triangle::new::<T>(from.height, to.height);
+        for (y, row) in rows {
+            let (first, weights) = down.weights(y);
+            let mut sums = vec![0.0; row_len];
+            for (tap, weight) in (first..).zip(weights) {
+                load(tap, &mut values);
+                sums.iter_mut().zip(&values).for_each(|(sum, value)| *sum += value * weight);
+            }
+            row.iter_mut().zip(sums).for_each(|(sample, sum)| *sample = T::narrow(sum));
+        }
+        return;
+    }
+    let across = Triangle::new::<T>(from.width, to.width);
+    let columns: Vec<_> = (0..to.width).map(|x| across.weights(x)).collect();
+    for (y, row) in rows {
+        load(y, &mut values);
+        for (pixel, (first, weights)) in row.chunks_exact_mut(channels).zip(&columns) {
             for (channel, sample) in pixel.iter_mut().enumerate() {
                 let taps = values[first * channels..].chunks_exact(channels).zip(weights);
                 *sample = T::narrow(taps.map(|(pixel, weight)| pixel[channel] * weight).sum());
             }
         }
     }
-
-    let down = Triangle::new::<T>(from.height, to.height);
-    for (y, row) in samples_mut::<T>(target)?.chunks_exact_mut(row_len).enumerate() {
-        let (first, weights) = down.weights(y);
-        values.clear();
-        values.resize(row_len, 0.0);
-        for (taps, weight) in narrowed[first * row_len..].chunks_exact(row_len).zip(weights) {
-            values.iter_mut().zip(taps).for_each(|(sum, tap)| *sum += tap.widen() * weight);
-        }
-        row.iter_mut().zip(&values).for_each(|(sample, sum)| *sample = T::narrow(*sum));
-        if from.model.has_alpha() {
-            row.chunks_exact_mut(channels).for_each(unpremultiply);
-        }
-    }
-    Ok(())
 }
 
 fn premultiply<T: Sample>(pixel: &mut [f64]) {
