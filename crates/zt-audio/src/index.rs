@@ -37,6 +37,11 @@ pub(crate) trait Coder: Send + Sync {
         0
     }
 
+    /// The samples that containers count for a first packet that decodes to none.
+    fn counted_ahead(&self) -> u64 {
+        0
+    }
+
     /// Looks in the first packets for what the configuration leaves out: refuses a variant that
     /// would decode wrongly, and returns a delay that only the encoder's signature tells.
     fn inspect(&self, _data: &Source, _index: &Index) -> Result<u64> {

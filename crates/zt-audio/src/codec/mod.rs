@@ -27,7 +27,7 @@ mod libopus;
 #[cfg(feature = "ogg")]
 mod opus;
 pub(crate) mod pcm;
-#[cfg(any(feature = "m4a", feature = "ogg"))]
+#[cfg(feature = "m4a")]
 mod symphonia;
 mod track;
 #[cfg(feature = "ogg")]

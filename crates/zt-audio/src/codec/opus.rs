@@ -3,6 +3,7 @@
 use zt_core::{Error, Result};
 
 use super::libopus::{Layout, MultistreamDecoder, RATE};
+use super::vorbis::wav_order;
 use crate::index::{Coder, Index, PacketDecoder};
 use crate::stream::Spec;
 
@@ -14,18 +15,6 @@ const PERIOD: u64 = 20 * RATE as u64;
 
 /// 120 ms, the limit of RFC 6716, section 3.2.5.
 const LONGEST_PACKET: u64 = 5760;
-
-/// Which Vorbis channel (RFC 7845, section 5.1.1.2) each WAV channel is, for 1 to 8 of them.
-const WAV_ORDER: [&[usize]; 8] = [
-    &[0],
-    &[0, 1],
-    &[0, 2, 1],
-    &[0, 1, 2, 3],
-    &[0, 2, 1, 3, 4],
-    &[0, 2, 1, 5, 3, 4],
-    &[0, 2, 1, 6, 5, 3, 4],
-    &[0, 2, 1, 7, 5, 6, 3, 4],
-];
 
 pub(super) struct Opus {
     spec: Spec,
@@ -53,9 +42,9 @@ impl Opus {
             (1 | 2 | 255, &[streams, coupled, ref mapping @ ..])
                 if mapping.len() >= spec.channels =>
             {
-                let mapping = match WAV_ORDER.get(spec.channels - 1).filter(|_| family == 1) {
-                    Some(order) => order.iter().map(|&channel| mapping[channel]).collect(),
-                    None => mapping[..spec.channels].to_vec(),
+                let mapping = match family {
+                    1 => wav_order(spec.channels).iter().map(|&channel| mapping[channel]).collect(),
+                    _ => mapping[..spec.channels].to_vec(),
                 };
                 Layout { streams, coupled, mapping }
             }

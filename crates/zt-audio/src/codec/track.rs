@@ -151,7 +151,11 @@ impl Track {
         let data = packets.spans.join(source)?;
         let (data, index) = match self.codec {
             #[cfg(feature = "mp3")]
-            Codec::Mpeg => crate::mp3::Frames::scan(&data, coder.spec(), context)?.complete()?,
+            // Muxers cut these streams at any byte, so part of a frame at the end is no damage.
+            Codec::Mpeg => {
+                let frames = crate::mp3::Frames::scan(&data, coder.spec(), context)?;
+                (frames.data, frames.index)
+            }
             codec => {
                 let is_regular =
                     codec == Codec::Aac || (codec == Codec::Alac && packets.is_regular);
@@ -166,7 +170,7 @@ impl Track {
         let trim = Trim {
             skip: match samples(self.skip).unwrap_or(coder.delay()) {
                 0 => inspected_delay,
-                skip => skip,
+                skip => skip.saturating_sub(coder.counted_ahead()),
             },
             padding: samples(packets.padding).or(unused).unwrap_or(0),
             most: samples(packets.length),

@@ -72,14 +72,7 @@ impl PacketDecoder for FrameDecoder {
     fn decode(&mut self, packet: &[u8], block: &mut Vec<f32>) -> Result<()> {
         let header = frame_header(packet)?;
         block.resize(MAX_SAMPLES_PER_FRAME, 0.0);
-        let (_, outcome) = if packet.len() < header.len as usize {
-            // The scan has found that the frame uses none of the bytes that it lacks.
-            let mut frame = packet.to_vec();
-            frame.resize(header.len as usize, 0);
-            self.decoder.decode(&frame, block)
-        } else {
-            self.decoder.decode(packet, block)
-        };
+        let (_, outcome) = self.decoder.decode(packet, block);
         block.truncate(header.samples as usize * header.channels);
         match outcome {
             Ok(_) => self.has_reservoir = true,

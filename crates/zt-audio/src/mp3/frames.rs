@@ -62,11 +62,12 @@ pub(super) fn find_first(ahead: &mut ReadAhead) -> Result<Option<(u64, Header)>>
     }
 }
 
-/// The frames of a stream.
+/// The whole frames of a stream, end to end.
 pub(crate) struct Frames {
-    pub(super) index: Index,
-    data: Source,
-    is_cut: bool,
+    pub(crate) data: Source,
+    pub(crate) index: Index,
+    /// Whether part of a frame follows them.
+    pub(super) is_cut: bool,
 }
 
 impl Frames {
@@ -93,16 +94,16 @@ impl Frames {
                 if (header.rate, header.channels) != (spec.rate, spec.channels) {
                     return Err(changes(&header, spec, index.samples()));
                 }
-                let len = header.len.min(size - offset);
-                is_cut = len < header.len && !header.is_decodable_from(bytes);
+                is_cut = header.len > size - offset;
                 if !is_cut {
-                    spans.push(offset, len);
-                    index.push(len, header.samples, context)?;
+                    spans.push(offset, header.len);
+                    index.push(header.len, header.samples, context)?;
                 }
-                offset += len;
+                offset += header.len;
             } else if let Some(len) = id3::tag_len(bytes) {
                 offset += len;
             } else {
+                is_cut = matches!(bytes, [0xff] | [0xff, 0xe0..=0xff] | [0xff, 0xe0..=0xff, _]);
                 match find(&mut ahead, offset..size)? {
                     None => break,
                     Some((found, header)) if found == offset => {
@@ -119,17 +120,6 @@ impl Frames {
             }
         }
         Ok(Self { index, data: spans.join(source)?, is_cut })
-    }
-
-    /// The frames end to end and their index, unless the last is cut short.
-    pub(crate) fn complete(self) -> Result<(Source, Index)> {
-        if self.is_cut {
-            return Err(Error::damaged(format!(
-                "cut short in a frame, after {} samples",
-                self.index.samples()
-            )));
-        }
-        Ok((self.data, self.index))
     }
 }
 

@@ -22,8 +22,7 @@ pub(super) struct Header {
     pub(super) samples: u64,
     /// The bytes in the frame, these four included.
     pub(super) len: u64,
-    pub(super) is_mpeg1: bool,
-    pub(super) has_crc: bool,
+    is_mpeg1: bool,
 }
 
 impl Header {
@@ -53,7 +52,6 @@ impl Header {
             samples: samples.into(),
             len: (slots * slot_len).into(),
             is_mpeg1,
-            has_crc: kind & 1 == 0,
         })
     }
 
@@ -68,27 +66,5 @@ impl Header {
             (false, 1) => 9,
             _ => 17,
         }
-    }
-
-    /// Whether `part`, the start of this frame, has all that it takes to decode. In layer III
-    /// the rest of a frame is often the reservoir of the next (section 2.4.1.7).
-    pub(super) fn is_decodable_from(&self, part: &[u8]) -> bool {
-        let start = LEN as usize + if self.has_crc { 2 } else { 0 };
-        let Some((side_info, main_data)) =
-            part.get(start..).and_then(|rest| rest.split_at_checked(self.side_info_len()))
-        else {
-            return false;
-        };
-        let field = |start: usize, len: usize| {
-            (start..start + len).fold(0, |value, at| {
-                value << 1 | usize::from(side_info[at / 8] >> (7 - at % 8) & 1)
-            })
-        };
-        let (reservoir, first, stride, granules) = match (self.is_mpeg1, self.channels) {
-            (true, channels) => (field(0, 9), 16 + 2 * channels, 59, 2 * channels),
-            (false, channels) => (field(0, 8), 8 + channels, 63, channels),
-        };
-        let bits: usize = (0..granules).map(|granule| field(first + granule * stride, 12)).sum();
-        self.layer == 3 && bits.div_ceil(8) <= reservoir + main_data.len()
     }
 }

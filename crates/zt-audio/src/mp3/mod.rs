@@ -84,10 +84,13 @@ fn open(content: &Source) -> Result<Audio> {
     let len = summary.and_then(|summary| summary.exact_len(stored_bytes));
     let stated_len = summary.and_then(|summary| summary.stated_len(stored_bytes));
     let audio = Audio::lazy(coder.spec().clone(), len, move |context| {
-        let frames = Frames::scan(&frames, coder.spec(), context)?;
-        let found = frames.index.packets() as u64;
+        let Frames { data, index, is_cut } = Frames::scan(&frames, coder.spec(), context)?;
+        let found = index.packets() as u64;
         let trim = summary.map_or(Ok(Trim::default()), |summary| summary.trim(found))?;
-        let (data, index) = frames.complete()?;
+        if is_cut {
+            let present = index.samples().saturating_sub(trim.skip);
+            return Err(Error::damaged(format!("cut short in a frame, after {present} samples")));
+        }
         Ok(Arc::new(Indexed::new(coder.clone(), data, index, trim)))
     });
     Ok(audio.with_stated_len(stated_len))

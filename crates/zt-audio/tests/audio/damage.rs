@@ -1,0 +1,121 @@
+//! Damage is reported, with how much is there, and never padded or dropped.
+
+use zt_core::ErrorKind::{Damaged, Unsupported};
+
+use super::*;
+
+/// Where the pages of an Ogg file start.
+fn pages(file: &[u8]) -> Vec<usize> {
+    (0..file.len()).filter(|&at| file[at..].starts_with(b"OggS")).collect()
+}
+
+#[test]
+fn a_short_wav_says_how_much_is_there_and_still_gives_that() {
+    let file = fixture("s16.wav");
+    let cut = &file[..file.len() - 4 * 500];
+    assert_refused(cut, Damaged, "2000 samples, but 1500 are there");
+    assert_eq!(values(&entry(cut).select(0..1500).unwrap()), values(&entry(&file))[..3000]);
+
+    let floats = fixture("f32.wav");
+    assert_refused(&floats[..floats.len() - 1], Damaged, "500 samples, but 499 are there");
+}
+
+#[test]
+fn a_wav_written_to_a_pipe_is_read_to_its_end() {
+    let file = fixture("s16.wav");
+    for size in [0, u32::MAX, 0x7fff_ffff, 0x7fff_f000] {
+        assert_eq!(
+            values(&entry(&patched(&file, b"data", 4, &size.to_le_bytes()))),
+            values(&entry(&file))
+        );
+    }
+}
+
+#[test]
+fn a_wav_of_another_codec_is_refused_by_name() {
+    assert_refused(&patched(&fixture("s16.wav"), b"fmt ", 8, &[0x11]), Unsupported, "IMA ADPCM");
+}
+
+#[test]
+fn a_short_flac_says_how_much_is_there() {
+    let file = fixture("s16.flac");
+    assert_refused(&file[..file.len() - 1], Damaged, "20000 samples, but 19584 are there");
+    let streamed = patched(&file, b"fLaC", 22, &[0; 4]);
+    assert_refused(&streamed[..file.len() - 1], Damaged, "after 19584 samples");
+}
+
+#[test]
+fn a_flac_longer_than_its_header_says_is_not_shortened() {
+    for len in [576_u32, 1000] {
+        assert_refused(
+            &patched(&fixture("s16.flac"), b"fLaC", 22, &len.to_be_bytes()),
+            Damaged,
+            "there are more",
+        );
+    }
+}
+
+#[test]
+fn flac_checksums_are_checked() {
+    for name in ["s16.flac", "s32.flac"] {
+        let mut file = fixture(name);
+        let wrong_md5 = patched(&file, b"fLaC", 26, &[1; 16]);
+        assert!(open(&wrong_md5).unwrap().verify().unwrap_err().message().contains("MD5"));
+        *file.last_mut().unwrap() ^= 1;
+        assert_refused(&file, Damaged, "fails its checksum");
+    }
+}
+
+#[test]
+fn a_seek_in_a_damaged_flac_gives_the_right_samples_or_fails() {
+    let mut file = fixture("s16.flac");
+    let whole = values(&entry(&file));
+    file[20_000..30_000].fill(0xff);
+    let damaged = entry(&file);
+    let mut intact = 0;
+    for start in (0..20_000).step_by(500) {
+        match damaged.select(start..start + 100).unwrap().read() {
+            Ok(window) => {
+                assert_eq!(window.as_slice::<f32>().unwrap(), &whole[start as usize * 2..][..200]);
+                intact += 1;
+            }
+            Err(error) => assert_eq!(error.kind(), Damaged),
+        }
+    }
+    assert!((10..40).contains(&intact), "{intact}");
+}
+
+#[test]
+fn a_short_mp3_says_how_much_is_there() {
+    let file = fixture("vbr.mp3");
+    assert_refused(&file[..file.len() / 2], Damaged, "the header says 30000 samples, but");
+    let bare = bare_mp3();
+    assert_refused(&bare[..bare.len() / 2], Damaged, "cut short in a frame");
+}
+
+#[test]
+fn frames_lost_within_an_mp3_do_not_shift_the_rest() {
+    let mut file = bare_mp3();
+    file[4000..5500].fill(0);
+    assert_refused(&file, Damaged, "are not frames");
+}
+
+#[test]
+fn an_mp3_that_changes_its_rate_is_refused() {
+    assert_refused(&[bare_mp3(), fixture("mpeg2.mp3")].concat(), Unsupported, "at 16000 Hz");
+}
+
+#[test]
+fn lost_and_changed_ogg_pages_are_noticed() {
+    let mut file = fixture("vorbis.ogg");
+    let pages = pages(&file);
+    assert_refused(&file[..pages[5]], Damaged, "last page is missing");
+    assert_refused(&[&file[..pages[4]], &file[pages[5]..]].concat(), Damaged, "pages are missing");
+    file[pages[5] - 1] ^= 1;
+    assert_refused(&file, Damaged, "checksum");
+}
+
+#[test]
+fn a_chain_of_ogg_streams_is_not_cut_to_its_first() {
+    assert_refused(&fixture("celt.opus").repeat(2), Unsupported, "chain");
+}

@@ -1,0 +1,65 @@
+//! Lossy codecs agree with FFmpeg, and have the length that was encoded.
+
+use zt_npy::Npy;
+
+use super::*;
+
+/// The references hold every seventh sample.
+const STRIDE: usize = 7;
+
+fn assert_matches_ffmpeg(name: &str, shape: [usize; 2], tolerance: f32) {
+    let entry = entry(&fixture(name));
+    assert_eq!(entry.exact_shape().unwrap(), shape, "{name}");
+    let reference = Source::from_bytes(fixture(&format!("{name}.npy")));
+    let reference =
+        values(Npy::new().open(&reference, &Context::new()).unwrap().primary().unwrap());
+    let ours = values(&entry);
+    let ours: Vec<f32> = ours.chunks(shape[1]).step_by(STRIDE).flatten().copied().collect();
+    let worst = ours.iter().zip(&reference).map(|(a, b)| (a - b).abs()).fold(0.0, f32::max);
+    assert!(reference.len() >= ours.len() && worst <= tolerance, "{name} is off by {worst}");
+}
+
+#[test]
+fn mpeg_audio_matches_ffmpeg() {
+    assert_matches_ffmpeg("vbr.mp3", [30_000, 2], 1e-5);
+    assert_matches_ffmpeg("mpeg2.mp3", [12_000, 1], 1e-5);
+    // FFmpeg decodes layer II to 16 bits.
+    assert_matches_ffmpeg("layer2.mp2", [6912, 2], 1e-4);
+}
+
+#[test]
+fn vorbis_matches_ffmpeg() {
+    assert_matches_ffmpeg("vorbis.ogg", [20_001, 2], 1e-5);
+    assert_matches_ffmpeg("vorbis-5.1.ogg", [3000, 6], 1e-5);
+    assert_matches_ffmpeg("vorbis.m4a", [3000, 1], 1e-5);
+}
+
+#[test]
+fn opus_matches_libopus() {
+    assert_matches_ffmpeg("celt.opus", [20_001, 2], 1e-6);
+    assert_matches_ffmpeg("celt-5.1.opus", [3000, 6], 1e-6);
+}
+
+#[test]
+fn aac_matches_ffmpeg() {
+    assert_matches_ffmpeg("aac.m4a", [20_001, 2], 1e-4);
+    assert_matches_ffmpeg("aac-fragmented.m4a", [8192, 1], 1e-4);
+}
+
+#[test]
+fn an_mp3_with_no_summary_is_counted_rather_than_estimated() {
+    let bare = entry(&bare_mp3());
+    assert_eq!(bare.shape().unwrap(), [None, Some(2)]);
+    assert_eq!(bare.attributes().get("duration"), None);
+    // LAME's delay is 1105 samples, and whole frames hold them and the 30,000 that were encoded.
+    assert_eq!(bare.exact_shape().unwrap(), [28 * 1152, 2]);
+    assert_eq!(values(&bare)[1105 * 2..][..60_000], values(&entry(&fixture("vbr.mp3"))));
+}
+
+#[test]
+fn joined_mp3_files_are_read_to_the_end() {
+    let file = fixture("vbr.mp3");
+    let joined = entry(&file.repeat(2));
+    assert_eq!(joined.exact_shape().unwrap(), [(28 + 1 + 28) * 1152 - 1105, 2]);
+    assert_eq!(values(&joined)[..60_000], values(&entry(&file)));
+}

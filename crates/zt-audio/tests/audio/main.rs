@@ -1,0 +1,89 @@
+//! Tests of what is particular to audio. The fixtures come from `tests/fixtures/make_audio.py`.
+
+#![cfg(all(feature = "flac", feature = "m4a", feature = "mp3", feature = "ogg", feature = "wav"))]
+#![allow(clippy::unwrap_used)]
+
+mod attributes;
+mod containers;
+mod damage;
+mod lossy;
+mod sampling;
+mod windows;
+mod writing;
+
+use zt_audio::{Flac, M4a, Mp3, Ogg, Sampling, Wav};
+use zt_core::{Archive, Context, Entry, ErrorKind, Format, Registry, Result, Source, Tensor};
+
+fn fixture(name: &str) -> Vec<u8> {
+    std::fs::read(format!("{}/../../tests/fixtures/audio/{name}", env!("CARGO_MANIFEST_DIR")))
+        .unwrap()
+}
+
+fn open_with(bytes: &[u8], sampling: Sampling, threads: usize) -> Result<Archive> {
+    let mut registry = Registry::new();
+    registry.register(Flac::new().sampling(sampling));
+    registry.register(M4a::new().sampling(sampling));
+    registry.register(Mp3::new().sampling(sampling));
+    registry.register(Ogg::new().sampling(sampling));
+    registry.register(Wav::new().sampling(sampling));
+    registry.open(&Source::from_bytes(bytes.to_vec()), &Context::new().with_threads(threads))
+}
+
+fn open(bytes: &[u8]) -> Result<Archive> {
+    open_with(bytes, Sampling::new(), 1)
+}
+
+fn sampled(bytes: &[u8], sampling: Sampling) -> Entry {
+    open_with(bytes, sampling, 1).unwrap().entry("audio").unwrap().clone()
+}
+
+fn entry(bytes: &[u8]) -> Entry {
+    sampled(bytes, Sampling::new())
+}
+
+fn values(entry: &Entry) -> Vec<f32> {
+    entry.read().unwrap().as_slice().unwrap().to_vec()
+}
+
+/// Asserts that a full read and `verify` both fail with `kind`, and mention `words`.
+#[track_caller]
+fn assert_refused(bytes: &[u8], kind: ErrorKind, words: &str) {
+    let read = open(bytes).and_then(|archive| archive.primary()?.read()).map(drop);
+    let verified = open(bytes).and_then(|archive| archive.verify()).map(drop);
+    for error in [read.unwrap_err(), verified.unwrap_err()] {
+        assert!(error.kind() == kind && error.message().contains(words), "{error:?}");
+    }
+}
+
+fn wav(tensor: Tensor, rate: u32) -> Result<Vec<u8>> {
+    Wav::new().sampling(Sampling::new().rate(rate)).encode(&tensor.into(), &Context::new())
+}
+
+fn flac(tensor: Tensor, rate: u32) -> Result<Vec<u8>> {
+    Flac::new().sampling(Sampling::new().rate(rate)).encode(&tensor.into(), &Context::new())
+}
+
+/// A tone with a little noise, as 16-bit samples.
+fn recording(len: usize) -> Vec<i16> {
+    let noise = |at: usize| (at.wrapping_mul(2_654_435_761) >> 13) as i16 % 64;
+    (0..len).map(|at| ((at as f64 * 0.01).sin() * 9000.0) as i16 + noise(at)).collect()
+}
+
+fn find(bytes: &[u8], needle: &[u8]) -> usize {
+    bytes.windows(needle.len()).position(|window| window == needle).unwrap()
+}
+
+/// `bytes` with `patch` written `offset` bytes after the start of the first `needle`.
+fn patched(bytes: &[u8], needle: &[u8], offset: usize, patch: &[u8]) -> Vec<u8> {
+    let mut bytes = bytes.to_vec();
+    let at = find(&bytes, needle) + offset;
+    bytes[at..at + patch.len()].copy_from_slice(patch);
+    bytes
+}
+
+/// The frames of `vbr.mp3` after its Xing frame.
+fn bare_mp3() -> Vec<u8> {
+    let file = fixture("vbr.mp3");
+    let xing = &file[find(&file, b"Xing")..];
+    xing[find(xing, b"\xff\xfb")..].to_vec()
+}

@@ -1,0 +1,88 @@
+//! The encoders. `tests/interop/test_audio.py` has libsndfile read what they write.
+
+use super::*;
+
+fn tensor<T: zt_core::Element>(samples: &[T]) -> Tensor {
+    Tensor::from_vec(&[samples.len()], samples.to_vec()).unwrap()
+}
+
+fn attribute(file: &[u8], name: &str) -> String {
+    entry(file).attributes().get(name).unwrap().to_string()
+}
+
+#[test]
+fn lossless_audio_comes_back_identical_with_its_rate() {
+    for (name, stored) in
+        [("s16.flac", "int16"), ("s24-extensible.wav", "int24"), ("alac.m4a", "int16")]
+    {
+        let file = fixture(name);
+        let archive = open(&file).unwrap();
+        let as_flac = Flac::new().encode(&archive, &Context::new()).unwrap();
+        assert_eq!(attribute(&as_flac, "sample_format"), format!("{stored:?}"));
+        for written in [as_flac, Wav::new().encode(&archive, &Context::new()).unwrap()] {
+            open(&written).unwrap().verify().unwrap();
+            assert_eq!(values(&entry(&written)), values(&entry(&file)));
+            assert_eq!(attribute(&written, "sample_rate"), attribute(&file, "sample_rate"));
+        }
+    }
+}
+
+#[test]
+fn every_type_has_the_same_full_scale() {
+    for samples in [
+        tensor(&[0_u8, 128, 192]),
+        tensor(&[-128_i8, 0, 64]),
+        tensor(&[i16::MIN, 0, 1 << 14]),
+        tensor(&[i32::MIN, 0, 1 << 30]),
+        tensor(&[-1.0_f32, 0.0, 0.5]),
+        tensor(&[-1.0_f64, 0.0, 0.5]),
+    ] {
+        for encode in [wav, flac] {
+            assert_eq!(values(&entry(&encode(samples.clone(), 8000).unwrap())), [-1.0, 0.0, 0.5]);
+        }
+    }
+}
+
+#[test]
+fn flac_refuses_to_clip_and_wav_has_no_need_to() {
+    for value in [1.01_f32, -3.0, f32::NAN] {
+        assert!(flac(tensor(&[0.0, value]), 8000).unwrap_err().message().contains("clipped"));
+    }
+    assert_eq!(values(&entry(&wav(tensor(&[1.5_f32]), 8000).unwrap())), [1.5]);
+    assert_eq!(values(&entry(&flac(tensor(&[1.0_f32]), 8000).unwrap())), [1.0 - 0.5_f32.powi(23)]);
+    assert_eq!(flac(tensor(&[1_i32]), 8000).unwrap_err().kind(), ErrorKind::Unsupported);
+}
+
+#[test]
+fn flac_is_the_same_on_any_number_of_threads() {
+    let samples = recording(600_000);
+    let format = Flac::new().sampling(Sampling::new().rate(8000));
+    let [one, three] = [1, 3].map(|threads| {
+        format.encode(&tensor(&samples).into(), &Context::new().with_threads(threads)).unwrap()
+    });
+    assert!(one == three);
+    open(&one).unwrap().verify().unwrap();
+    assert!(
+        values(&entry(&one))
+            .into_iter()
+            .eq(samples.into_iter().map(|sample| f32::from(sample) / 32_768.0))
+    );
+}
+
+#[test]
+fn an_empty_recording_survives() {
+    for encode in [wav, flac] {
+        let file = encode(Tensor::from_vec(&[0, 2], Vec::<f32>::new()).unwrap(), 8000).unwrap();
+        assert_eq!(entry(&file).read().unwrap().shape(), [0, 2]);
+    }
+}
+
+#[test]
+fn what_is_not_audio_is_refused() {
+    let no_rate = Wav::new().encode(&tensor(&[0_i16]).into(), &Context::new()).unwrap_err();
+    assert_eq!(no_rate.kind(), ErrorKind::InvalidArgument);
+    let transposed = Tensor::from_vec(&[2, 4000], vec![0_i16; 8000]).unwrap();
+    for samples in [transposed, tensor(&[0_i64])] {
+        assert_eq!(wav(samples, 8000).unwrap_err().kind(), ErrorKind::Unsupported);
+    }
+}
