@@ -64,7 +64,7 @@ impl Planes<'_> {
     pub(crate) fn write_rgb(&self, tags: ColorTags, rgb: &mut [u8]) -> Result<()> {
         let (weights, is_full_range) = (tags.weights()?, tags.is_full_range == Some(true));
         let convert = match (self.depth, self.subsampling) {
-            (8, (1, 1)) => yuv::yuv420_to_rgb,
+            (8, (1, 1)) if self.height.is_multiple_of(2) => yuv::yuv420_to_rgb,
             (8, (1, 0)) => yuv::yuv422_to_rgb,
             (8, (0, 0)) => yuv::yuv444_to_rgb,
             _ => {
@@ -116,13 +116,21 @@ impl Planes<'_> {
     fn load(&self, component: usize, row: usize, (zero, scale): (f32, f32), values: &mut [f32]) {
         let (across, down) = if component == 0 { (0, 0) } else { self.subsampling };
         let Plane { bytes, stride } = self.planes[component];
-        let bytes = &bytes[(row >> down) * stride..];
+        let (to_row, to_column) = (spread(self.height, down), spread(self.width, across));
+        let bytes = &bytes[to_row(row) * stride..];
         for (column, value) in values.iter_mut().enumerate() {
             let sample = match self.depth {
-                8 => bytes[column >> across].into(),
-                _ => u16::from_le_bytes(bytes.as_chunks().0[column >> across]),
+                8 => bytes[to_column(column)].into(),
+                _ => u16::from_le_bytes(bytes.as_chunks().0[to_column(column)]),
             };
             *value = (f32::from(sample) - zero) * scale;
         }
     }
+}
+
+/// Finds the sample for each of `len` pixels. Where halving leaves a remainder, the samples are
+/// spread evenly over the picture, as FFmpeg writes and reads them.
+fn spread(len: usize, halvings: u32) -> impl Fn(usize) -> usize {
+    let step = ((len.div_ceil(1 << halvings) as u64) << 32) / len as u64;
+    move |pixel| (((2 * pixel as u64 + 1) * step) >> 33) as usize
 }

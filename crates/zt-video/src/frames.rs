@@ -71,6 +71,25 @@ impl Frames {
         own.fill(slot, context, write)
     }
 
+    fn check_slice_ends(&self, context: &Context) -> Result<()> {
+        let stream = &self.video.index(context)?.stream;
+        let checker =
+            decode::open_checker(&stream.coding, stream.parser()?, self.options.builtin_only);
+        let (Some(mut checker), mut bytes) = (checker, Vec::new()) else { return Ok(()) };
+        checker.restart()?;
+        for packet in 0..stream.packets.len() {
+            context.check_interrupt()?;
+            stream.read(packet, &mut bytes)?;
+            checker.send(packet, &bytes)?;
+            if checker.receive()?.is_some_and(|decoded| !decoded.is_whole) {
+                return Err(Error::damaged(format!(
+                    "packet {packet}: a slice overruns its picture"
+                )));
+            }
+        }
+        Ok(())
+    }
+
     fn cursor(&self, index: &Index) -> Result<Cursor> {
         let parser = index.stream.parser()?;
         let backend = decode::open(&index.stream.coding, parser, self.options.builtin_only)?;
@@ -139,6 +158,7 @@ impl Decoder for Frames {
 
     fn verify(&self, verification: &Verification<'_>) -> Result<Integrity> {
         verification.decode_all()?;
+        self.check_slice_ends(verification.context())?;
         let is_checksummed = self.is_checksummed.get() == Some(&true);
         Ok(if is_checksummed { Integrity::Checksummed } else { Integrity::Decoded })
     }

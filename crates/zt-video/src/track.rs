@@ -37,7 +37,7 @@ pub(crate) enum Listing {
 pub(crate) struct Edit {
     pub(crate) start: i64,
     pub(crate) end: i64,
-    /// When the first of its frames appears.
+    /// When its start is presented.
     pub(crate) shown_at: i64,
 }
 

@@ -74,7 +74,7 @@ fn attributes(track: &VideoTrack) -> Attributes {
     while rest != 0 {
         (divisor, rest) = (rest, divisor % rest);
     }
-    attributes.insert("time_base", vec![numerator / divisor, denominator / divisor]);
+    attributes.insert("time_base", format!("{}/{}", numerator / divisor, denominator / divisor));
     // Clockwise, after the mirroring that orientations 2, 4, 5 and 7 ask for.
     attributes
         .insert("rotation", [0, 0, 180, 180, 270, 90, 90, 270][usize::from(track.orientation - 1)]);

@@ -3,6 +3,10 @@
 //! It reports neither a slice that ends early nor an error in any slice but the first. Both leave
 //! the last macroblock of that slice as it was allocated: zero in luma and in chroma. No RGB colour
 //! converts to that, so finding it is proof enough of damage.
+//!
+//! Nor does it report a slice that goes on past the last macroblock, as garbled ones mostly do. That
+//! shows only if pictures are given a spare row, which spoils their prediction, so it is a second
+//! pass that `verify` makes.
 
 use std::sync::Arc;
 
@@ -28,6 +32,7 @@ pub(super) struct H264 {
     framing: Framing,
     prelude: Vec<u8>,
     container_size: (u32, u32),
+    has_spare_row: bool,
     parameters: Parameters,
     /// The slices of the frame in progress, and the packet of the first.
     slices: Vec<Slice>,
@@ -42,11 +47,17 @@ impl H264 {
             framing,
             prelude: prelude.to_vec(),
             container_size: (coding.width, coding.height),
+            has_spare_row: false,
             parameters: Parameters::default(),
             slices: Vec::new(),
             packet: 0,
             ready: None,
         }
+    }
+
+    /// A decoder whose pictures are of no use, and are whole if no slice overran them.
+    pub(super) fn with_spare_row(self) -> Self {
+        Self { has_spare_row: true, ..self }
     }
 
     fn decode(&mut self, packet: usize, unit: &[u8]) -> Result<()> {
@@ -57,8 +68,8 @@ impl H264 {
         if !self.parameters.store(unit)? {
             self.admit(packet, Slice::parse(unit, &self.parameters)?)?;
         } else if kind(unit) == SPS {
-            let position = Sps::parse(&payload)?.1.display_position;
-            drop_cropping(&mut payload, position);
+            // Uncropped, the decoder shows every macroblock, and copies none.
+            payload = Sps::rewrite(&payload, self.has_spare_row.into())?;
         }
         let (nal_ref_idc, nal_unit_type) = (unit[0] >> 5, kind(unit).into());
         match self.decoder.decode_nal(&NalUnit { nal_ref_idc, nal_unit_type, rbsp: payload.into() })
@@ -75,6 +86,10 @@ impl H264 {
         let is_new = slice.first_macroblock == 0;
         let refusal = match self.slices.first() {
             _ if slice.is_switching => "switching slices",
+            // It keeps as many references as the last set asks for, not the one in use.
+            _ if self.parameters.sequences().any(|sps| sps.references != slice.sps.references) => {
+                "sequence parameter sets that differ"
+            }
             _ if slice.is_redundant => "redundant pictures",
             _ if across * down > MOST_MACROBLOCKS => "frames larger than level 6.2 allows",
             Some(first) if is_new && !slice.completes(first) => "a field that has no partner",
@@ -91,11 +106,17 @@ impl H264 {
         let slices = std::mem::take(&mut self.slices);
         let sps = slices[0].sps.clone();
         let coded = (16 * sps.macroblocks.0, 16 * sps.macroblocks.1);
-        let frame = self.decoder.flush().filter(|frame| (frame.width, frame.height) == coded);
+        let frame =
+            self.decoder.flush().filter(|frame| frame.width == coded.0 && frame.height >= coded.1);
         let frame = frame.ok_or_else(|| Error::damaged("the slices make no frame"))?;
         let picture = Uncropped { frame, size: sps.size(self.container_size), sps };
         let ends = slices.iter().skip(1).map(|next| next.first_macroblock).chain([0]);
-        let is_whole = slices.iter().zip(ends).all(|(slice, end)| picture.reaches(slice, end));
+        let is_whole = if self.has_spare_row {
+            // Deblocking reaches the first rows of pixels in any case.
+            picture.planes_from(0, coded.1 + 8)[0].bytes.iter().all(|&byte| byte == 0)
+        } else {
+            slices.iter().zip(ends).all(|(slice, end)| picture.reaches(slice, end))
+        };
         self.ready = Some(Decoded { packet: self.packet, picture: Box::new(picture), is_whole });
         Ok(())
     }
@@ -127,15 +148,6 @@ impl Backend for H264 {
     fn receive(&mut self) -> Result<Option<Decoded>> {
         Ok(self.ready.take())
     }
-}
-
-/// Ends a sequence parameter set at bit `position` with no cropping and no usability information.
-/// The decoder then shows every macroblock, and copies none to crop it.
-fn drop_cropping(payload: &mut Vec<u8>, position: usize) {
-    let (byte, bit) = (position / 8, position % 8);
-    let kept = u16::from(payload[byte]) << 8 & !(0xffff >> bit);
-    payload.truncate(byte);
-    payload.extend((kept | 0b0010_0000_0000_0000 >> bit).to_be_bytes());
 }
 
 struct Uncropped {

@@ -70,6 +70,17 @@ pub(crate) fn open(
     }
 }
 
+/// A second decoder that finds damage which the one that [`open`] chooses would miss.
+pub(crate) fn open_checker(
+    coding: &Coding,
+    parser: &Parser,
+    builtin_only: bool,
+) -> Option<Box<dyn Backend>> {
+    let is_builtin = coding.codec == Codec::H264 && (builtin_only || !cfg!(feature = "ffmpeg"));
+    let framing = parser.framing().filter(|_| is_builtin)?;
+    Some(Box::new(builtin::H264::new(coding, framing, parser.prelude()).with_spare_row()))
+}
+
 fn needs_ffmpeg(what: &str) -> Error {
     Error::unsupported(format!("{what} needs the \"ffmpeg\" feature"))
 }

@@ -102,7 +102,7 @@ fn apply_edits(
         let before = |bound| timed.partition_point(|&(time, _)| time < bound);
         let kept = &timed[before(edit.start)..before(edit.end)];
         check_packet_count(shown.len() + kept.len(), context)?;
-        let shift = |time: i64| (time - kept[0].0).saturating_add(edit.shown_at);
+        let shift = |time: i64| (time - edit.start).saturating_add(edit.shown_at);
         shown.extend(kept.iter().map(|&(time, rank)| (shift(time), rank)));
     }
     Ok(shown)

@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use zt_core::Result;
+use zt_core::{Error, Result};
 
 use super::stream::{Stream, unless_damaged};
 use crate::bitstream::Access;
@@ -114,10 +114,13 @@ impl Order {
         let mut parser = stream.parser()?.clone();
         let (mut ranks, mut shown) = (Vec::new(), Vec::new());
         for packet in group {
-            let order = stream.header(&mut parser, packet)?.order;
+            let header = stream.header(&mut parser, packet)?;
             if let Some(rank) = self.places[packet].rank {
+                if !header.shows {
+                    return Err(Error::damaged(format!("packet {packet} holds no picture")));
+                }
                 ranks.push(rank);
-                shown.push((order, packet));
+                shown.push((header.order, packet));
             }
         }
         ranks.sort_unstable();

@@ -124,6 +124,8 @@ impl Stream {
             }
             times.push(packet.time);
         }
+        // A last B picture whose place was cut off is never shown.
+        unpacked.truncate(times.len());
         unpacked.iter_mut().zip(times).for_each(|(packet, time)| packet.time = time);
         self.packets = unpacked;
         Ok(())

@@ -1,10 +1,10 @@
 //! Movie fragments (ISO 14496-12, section 8.8).
 
-use zt_core::{Bytes, Context, Error, Result};
+use zt_core::{Bytes, Error, Result};
 
 use super::boxes::{Boxes, FullBox};
-use super::samples::Samples;
-use crate::track::{Packet, check_packet_count};
+use super::samples::{CheckCount, Samples};
+use crate::track::Packet;
 
 const NOT_SYNC: u32 = 0x1_0000;
 const BASE_IS_MOOF: u32 = 0x2_0000;
@@ -83,8 +83,12 @@ impl<'a> Run<'a> {
         Ok(Self { time: None, offset, len, count, first_flags, defaults, rows })
     }
 
-    pub(super) fn append_to(mut self, samples: &mut Samples, context: &Context) -> Result<()> {
-        check_packet_count(samples.packets.len().saturating_add(self.count as usize), context)?;
+    pub(super) fn append_to(
+        mut self,
+        samples: &mut Samples,
+        check_count: CheckCount<'_>,
+    ) -> Result<()> {
+        check_count(samples.packets.len().saturating_add(self.count as usize))?;
         samples.note_description(self.defaults.description);
         samples.end = self.time.unwrap_or(samples.end);
         for _ in 0..self.count {

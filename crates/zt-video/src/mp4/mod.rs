@@ -16,6 +16,7 @@ use self::fragments::Fragment;
 use self::tracks::Track;
 use crate::fields::four_cc;
 use crate::movie::Movie;
+use crate::track::{Listing, VideoTrack, check_packet_count};
 
 pub(crate) fn sniff(head: &[u8]) -> Confidence {
     match head.get(4..8) {
@@ -31,6 +32,7 @@ pub(crate) fn sniff(head: &[u8]) -> Confidence {
 
 /// The boxes that describe a movie.
 struct Headers {
+    file_size: u64,
     movie: Bytes,
     fragments: Vec<Fragment>,
 }
@@ -113,18 +115,26 @@ pub(crate) fn parse(source: &Source, context: &Context) -> Result<Movie> {
         (Some(_), Some((error, true))) if is_fragmented => return Err(error),
         (Some(movie), cut) => (movie, cut),
     };
-    let headers = Arc::new(Headers { movie, fragments });
+    let headers = Arc::new(Headers { file_size: source.size(), movie, fragments });
     let boxes = Boxes::parse(&headers.movie)?;
     if boxes.find(b"cmov").is_some() {
         return Err(Error::unsupported("compressed QuickTime headers; remux the movie"));
     }
     let duration = tracks::clock(boxes.require(b"mvhd")?)?.1.filter(|_| !is_fragmented);
     let mut movie = Movie { duration, ..Movie::default() };
+    let mut listed = 0;
     for (position, trak) in boxes.all(b"trak").enumerate() {
         Movie::check_track_count(position + 1)?;
         let track = || Track::parse(&headers, position);
         match &tracks::handler(trak)? {
-            b"vide" => movie.video.push(track().and_then(|track| track.video(context))),
+            b"vide" => {
+                let video = track().and_then(|track| track.video(context));
+                if let Ok(VideoTrack { listing: Listing::Table(packets), .. }) = &video {
+                    listed += packets.len();
+                    check_packet_count(listed, context)?;
+                }
+                movie.video.push(video);
+            }
             b"soun" => movie.audio.push(track().and_then(Track::audio)),
             b"pict" if is_still => return Err(still()),
             _ => {}

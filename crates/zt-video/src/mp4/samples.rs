@@ -1,10 +1,10 @@
 //! The sample tables of a track (ISO 14496-12, sections 8.6 and 8.7).
 
-use zt_core::{Context, Error, Result};
+use zt_core::{Error, Result};
 
 use super::boxes::{Boxes, FullBox};
 use crate::fields::Fields;
-use crate::track::{Packet, check_packet_count};
+use crate::track::Packet;
 
 /// A track's samples in decoding order.
 #[derive(Default)]
@@ -18,6 +18,10 @@ pub(super) struct Samples {
     pub(super) descriptions: Vec<u32>,
 }
 
+/// Checks a count before that many samples are listed. A table can claim any number in a few bytes,
+/// but each sample takes a byte of the file.
+pub(super) type CheckCount<'a> = &'a dyn Fn(usize) -> Result<()>;
+
 /// Samples that lie one after another.
 pub(super) struct Chunk {
     pub(super) offset: u64,
@@ -26,8 +30,8 @@ pub(super) struct Chunk {
 }
 
 impl Samples {
-    pub(super) fn parse(tables: &Boxes<'_>, context: &Context) -> Result<Self> {
-        let sizes = sizes(tables, context)?;
+    pub(super) fn parse(tables: &Boxes<'_>, check_count: CheckCount<'_>) -> Result<Self> {
+        let sizes = sizes(tables, check_count)?;
         let mut samples = Self::default();
         samples.packets.reserve_exact(sizes.len());
         let mut sizes = sizes.into_iter();
@@ -88,11 +92,11 @@ fn runs(body: &[u8]) -> Result<impl Iterator<Item = i32>> {
     Ok(runs.into_iter().flat_map(|(count, value)| std::iter::repeat_n(value, count as usize)))
 }
 
-fn sizes(tables: &Boxes<'_>, context: &Context) -> Result<Vec<u32>> {
+fn sizes(tables: &Boxes<'_>, check_count: CheckCount<'_>) -> Result<Vec<u32>> {
     let compact = tables.find(b"stz2");
     let mut fields = FullBox::parse(compact.map_or_else(|| tables.require(b"stsz"), Ok)?)?.fields;
     let (common, count) = (fields.u32()?, fields.u32()?);
-    check_packet_count(count as usize, context)?;
+    check_count(count as usize)?;
     match compact.map(|_| common & 0xff) {
         None if common != 0 => Ok(vec![common; count as usize]),
         None => fields.rows(count, 4)?.map(|mut row| row.u32()).collect(),

@@ -10,7 +10,7 @@ use super::fragments::Run;
 use super::samples::{Samples, chunks};
 use super::{Headers, description};
 use crate::audio::{AudioTrack, push_span};
-use crate::track::{Edit, Listing, Timeline, VideoTrack};
+use crate::track::{Edit, Listing, Timeline, VideoTrack, check_packet_count};
 
 /// The ticks in a second and the duration in seconds, from an `mvhd` or `mdhd` box.
 pub(super) fn clock(body: &[u8]) -> Result<(u32, Option<f64>)> {
@@ -73,8 +73,14 @@ impl<'a> Track<'a> {
     }
 
     fn samples(&self, context: &Context) -> Result<Samples> {
-        let mut samples = Samples::parse(&self.tables, context)?;
-        self.runs()?.into_iter().try_for_each(|run| run.append_to(&mut samples, context))?;
+        let check_count = |count: usize| {
+            if count as u64 > self.headers.file_size {
+                return Err(Error::damaged(format!("{count} samples cannot fit the file")));
+            }
+            check_packet_count(count, context)
+        };
+        let mut samples = Samples::parse(&self.tables, &check_count)?;
+        self.runs()?.into_iter().try_for_each(|run| run.append_to(&mut samples, &check_count))?;
         Ok(samples)
     }
 
@@ -93,6 +99,7 @@ impl<'a> Track<'a> {
         let shown = |edit: &Edit| (edit.end - edit.start).min(samples.duration) as f64;
         let ticks = self.edits.iter().map(shown).reduce(|a, b| a + b);
         let timescale = f64::from(self.timescale);
+        start_on_frames(&mut self.edits, &samples);
         Ok(VideoTrack {
             coding,
             orientation: orientation(self.matrix),
@@ -181,6 +188,16 @@ fn edits(list: &[u8], timescale: u32, movie_timescale: u32) -> Result<Vec<Edit>>
         only.end = i64::MAX;
     }
     Ok(edits)
+}
+
+/// An edit that starts between two frames shows the later one at once, as in FFmpeg.
+fn start_on_frames(edits: &mut [Edit], samples: &Samples) {
+    let mut times: Vec<i64> = samples.packets.iter().map(|packet| packet.time).collect();
+    times.sort_unstable();
+    for edit in edits {
+        let first = times.get(times.partition_point(|&time| time < edit.start));
+        edit.start = first.map_or(edit.start, |&time| time.min(edit.end));
+    }
 }
 
 /// Whether the first data reference names a file other than this one (section 8.7.2).

@@ -27,10 +27,12 @@ pub(crate) const BUILT_IN: &[(&str, Range<usize>)] = &[
     ("late_start.mkv", 0..40),
     ("late_start.mp4", 0..40),
     ("mjpeg.avi", 0..40),
+    ("no_first_keyframe.mp4", 12..40),
     ("no_offsets.mp4", 0..40),
     ("open_gop.avi", 0..40),
     ("open_gop.mp4", 0..40),
     ("open_start.mkv", 12..40),
+    ("short_open_gop.mp4", 0..40),
     ("slices.mp4", 0..40),
     ("sound_pcm.avi", 0..40),
     ("streamed.avi", 0..40),
@@ -90,7 +92,7 @@ pub(crate) fn numbers(frames: &Tensor) -> Vec<usize> {
     let &[_, height, width, channels] = frames.shape() else { panic!("{:?}", frames.shape()) };
     let number = |frame: &[u8]| {
         let is_lit =
-            |bit| frame[(height / 6 * width + (2 * bit + 1) * width / 16) * channels] > 128;
+            |bit: usize| frame[(height / 6 * width + (2 * bit + 1) * width / 16) * channels] > 128;
         (0..8).map(|bit| usize::from(is_lit(bit)) << bit).sum()
     };
     frames.bytes().chunks(height * width * channels).map(number).collect()

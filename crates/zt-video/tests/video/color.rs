@@ -7,7 +7,7 @@ const BARS: [[u8; 3]; 7] =
 
 fn assert_bars(name: &str, builtin_only: bool) {
     let frames = video(name, builtin_only, 1).read().unwrap();
-    assert_eq!(frames.shape(), [2, 16, 112, 3]);
+    assert_eq!(frames.shape()[2..], [112, 3]);
     for (bar, expected) in BARS.iter().enumerate() {
         let pixel = &frames.bytes()[(8 * 112 + 16 * bar + 8) * 3..][..3];
         let is_near = pixel.iter().zip(expected).all(|(got, want)| got.abs_diff(*want) <= 3);
@@ -33,7 +33,8 @@ fn the_container_counts_only_where_the_bitstream_is_silent() {
 
 #[cfg(feature = "ffmpeg")]
 #[test]
-fn packed_pixel_formats_are_converted() {
+fn packed_pixel_formats_and_odd_sizes_are_converted() {
+    assert_bars("needs_ffmpeg_odd_size.webm", false);
     assert_bars("needs_ffmpeg_packed_yuv.avi", false);
     assert_bars("needs_ffmpeg_rgb.mov", false);
 }

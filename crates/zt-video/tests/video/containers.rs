@@ -89,7 +89,7 @@ fn attributes_describe_the_track() {
         assert_eq!(attribute("codec"), Value::from("h264"));
         assert_eq!(attribute("fps"), Value::from(20.0));
         assert_eq!(attribute("duration"), Value::from(2.0));
-        assert_eq!(attribute("time_base"), Value::from(vec![1, per_second]));
+        assert_eq!(attribute("time_base"), Value::from(format!("1/{per_second}")));
         assert_eq!(attribute("rotation"), Value::from(0));
     }
 }

@@ -65,6 +65,20 @@ fn a_slice_that_ends_early_is_an_error() {
 }
 
 #[test]
+fn verify_passes_every_whole_clip_and_fails_a_garbled_slice() {
+    let mut file = clips::bytes("b_frames.mp4");
+    let keyframe = samples(&file)[12].clone();
+    file[keyframe][40..56].copy_from_slice(b"not H.264 at all");
+    for &builtin_only in DECODERS {
+        let verify = |name, file: &[u8]| open_bytes(name, file, builtin_only).unwrap().verify();
+        assert_eq!(verify("garbled.mp4", &file).unwrap_err().kind(), ErrorKind::Damaged);
+        for (name, _) in clips::BUILT_IN {
+            verify(name, &clips::bytes(name)).unwrap();
+        }
+    }
+}
+
+#[test]
 fn a_packet_with_no_picture_is_an_error() {
     let mut file = clips::bytes("b_frames.mp4");
     let start = samples(&file)[13].start;
@@ -106,6 +120,16 @@ fn a_missing_hevc_slice_is_an_error() {
     let unit = *units(&file, &samples(&file)[13]).last().unwrap();
     file[unit + 4] = HEVC_FILLER;
     assert_second_group_fails(&file, &[false]);
+}
+
+#[test]
+fn a_table_cannot_claim_more_samples_than_the_file_has_bytes() {
+    let mut file = clips::bytes("b_frames.mp4");
+    let sizes = clips::box_body(&file, b"stsz");
+    set_word(&mut file, sizes + 4, 1);
+    set_word(&mut file, sizes + 8, 10_000_000);
+    let error = read(&file, false, 0..1).unwrap_err();
+    assert_eq!(error.message(), "10000000 samples cannot fit the file");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Sequence and picture parameter sets (sections 7.3.2.1 and 7.3.2.2, and annex E).
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use zt_core::{Error, Result};
@@ -32,13 +33,15 @@ pub(crate) struct Sps {
     pub(crate) has_separate_planes: bool,
     pub(crate) frame_number_bits: u32,
     pub(crate) counting: Counting,
+    pub(crate) references: u32,
     pub(crate) allows_gaps: bool,
     /// The coded width and height, in macroblocks.
     pub(crate) macroblocks: (u32, u32),
     pub(crate) is_interlaced: bool,
     pub(crate) has_field_macroblocks: bool,
-    /// The bit of the payload at which cropping and then usability information start.
-    pub(crate) display_position: usize,
+    /// The bits of the payload that hold the height, and the bit at which cropping starts.
+    height_bits: Range<usize>,
+    crop_position: usize,
     /// The pixels to drop at the left, right, top and bottom.
     pub(crate) crop: [u32; 4],
     pub(crate) color: ColorTags,
@@ -62,13 +65,15 @@ impl Sps {
         }
         sps.frame_number_bits = bits.golomb_at_most(12)? + 4;
         sps.counting = Counting::parse(bits)?;
-        bits.golomb_at_most(16)?;
+        sps.references = bits.golomb_at_most(16)?;
         sps.allows_gaps = bits.flag()?;
-        let (across, down) = (bits.golomb_at_most(4095)? + 1, bits.golomb_at_most(4095)? + 1);
+        let (across, height_start) = (bits.golomb_at_most(4095)? + 1, bits.position());
+        let down = bits.golomb_at_most(4095)? + 1;
+        sps.height_bits = height_start..bits.position();
         sps.is_interlaced = !bits.flag()?;
         sps.has_field_macroblocks = sps.is_interlaced && bits.flag()?;
         sps.macroblocks = (across, down << u32::from(sps.is_interlaced));
-        sps.display_position = bits.skip(1)?.position();
+        sps.crop_position = bits.skip(1)?.position();
         if bits.flag()? {
             sps.read_crop(bits)?;
         }
@@ -77,6 +82,23 @@ impl Sps {
             let _ = sps.read_usability(bits);
         }
         Ok((id, sps))
+    }
+
+    /// Rewrites a set's payload with no cropping and no usability information, and with
+    /// `extra_rows` more rows of macroblocks, or of their pairs.
+    pub(crate) fn rewrite(payload: &[u8], extra_rows: u32) -> Result<Vec<u8>> {
+        let (_, sps) = Self::parse(payload)?;
+        let copied = |range: Range<usize>| range.map(|bit| payload[bit / 8] >> (7 - bit % 8) & 1);
+        let rows = (sps.macroblocks.1 >> u32::from(sps.is_interlaced)) + extra_rows;
+        let golomb = (0..=2 * rows.ilog2()).rev().map(|bit| (rows >> bit & 1) as u8);
+        let bits: Vec<u8> = copied(0..sps.height_bits.start)
+            .chain(golomb)
+            .chain(copied(sps.height_bits.end..sps.crop_position))
+            .chain([0, 0, 1])
+            .collect();
+        let pack =
+            |bits: &[u8]| bits.iter().zip((0..8).rev()).map(|(bit, place)| bit << place).sum();
+        Ok(bits.chunks(8).map(pack).collect())
     }
 
     fn read_crop(&mut self, bits: &mut Bits<'_>) -> Result<()> {

@@ -86,6 +86,10 @@ impl Libavcodec {
             // Otherwise it guesses how far frames are reordered, and drops one if it is wrong.
             context.strict_std_compliance = av::FF_COMPLIANCE_STRICT;
         }
+        if coding.codec == Codec::H264 {
+            // Otherwise FFmpeg 5 drops the frames after an open keyframe if it is drained early.
+            context.flags2 |= av::AV_CODEC_FLAG2_SHOW_ALL;
+        }
         if is_marked {
             context.get_buffer2 = Some(marks::allocate);
         }
