@@ -42,7 +42,7 @@
         feature = "ogg",
         feature = "wav"
     )),
-    allow(dead_code)
+    allow(dead_code, clippy::match_single_binding)
 )]
 
 mod ahead;
