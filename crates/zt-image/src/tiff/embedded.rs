@@ -26,9 +26,12 @@ pub(super) fn decode(
             [] => jpeg(page, &JpegStream::new(&coded)?, output, context),
             tables => jpeg(page, &JpegStream::with_tables(tables, &coded)?, output, context),
         },
-        Codec::OldJpeg => {
-            jpeg(page, &JpegStream::new(&old_jpeg(page, offset, coded)?)?, output, context)
-        }
+        Codec::OldJpeg => jpeg(
+            page,
+            &JpegStream::new(&old_jpeg(page, offset, coded)?)?.repeating_chroma(),
+            output,
+            context,
+        ),
         #[cfg(feature = "jpeg2000")]
         Codec::Jpeg2000 | Codec::Jpeg2000Ycbcr => {
             let source = zt_core::Source::from_bytes(coded);
