@@ -184,6 +184,9 @@ impl Stream {
                 return Err(Error::damaged(format!("no chunk starts at {}", chunk.body.start - 8)));
             }
         }
+        if !span.is_empty() && span.end == self.source.size() {
+            return Err(Error::damaged("cut short inside the header of a chunk"));
+        }
         Ok(())
     }
 }
