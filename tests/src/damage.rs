@@ -1,20 +1,17 @@
 //! Every fixture, cut short and mutated.
 
 use std::fs;
+use std::path::Path;
 
-use zt::{Archive, Entry, Tensor};
+use zt::{Entry, Tensor};
 
 use crate::fixtures::{self, Random};
 
-/// A file that does not state its length can end anywhere without being damaged.
-fn is_a_whole_shorter_stream(original: &Archive, found: &Tensor, whole: &Tensor) -> bool {
-    let is_unsized = |entry: &Entry| entry.shape().is_ok_and(|shape| shape.first() == Some(&None));
-    let is_stream = original
-        .format()
-        .is_some_and(|format| ["mp3", "wav", "flac", "ogg", "mkv"].contains(&format));
-    is_stream
-        && original.entries().iter().any(is_unsized)
-        && whole.bytes().starts_with(found.bytes())
+/// These state no length, so one that ends between two frames is whole.
+const UNSIZED: [&str; 3] = ["audio/layer2.mp2", "video/streamed.avi", "video/streamed.mkv"];
+
+fn is_a_whole_shorter_stream(path: &Path, found: &Tensor, whole: &Tensor) -> bool {
+    UNSIZED.iter().any(|name| path.ends_with(name)) && whole.bytes().starts_with(found.bytes())
 }
 
 #[test]
@@ -34,13 +31,11 @@ fn a_file_cut_short_fails_or_loses_nothing() {
             if let Some(panic) = crate::exercise(opened.clone()) {
                 return Err(format!("cut to {len} bytes: {panic}"));
             }
-            let (Ok(cut), Ok(fresh)) = (opened, fixtures::open_as(path, &bytes)) else { continue };
+            let Ok(cut) = opened else { continue };
             let passes = cut.verify().is_ok();
             for (entry, whole) in &wholes {
                 let is_right = match cut.entry(entry.name()).and_then(Entry::read) {
-                    Ok(found) => {
-                        found == *whole || is_a_whole_shorter_stream(&fresh, &found, whole)
-                    }
+                    Ok(found) => found == *whole || is_a_whole_shorter_stream(path, &found, whole),
                     Err(_) => !passes,
                 };
                 if !is_right {
