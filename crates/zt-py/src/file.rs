@@ -22,7 +22,7 @@ type Finding<'py> = (String, &'static str, Option<Bound<'py, PyAny>>);
 #[pyclass(frozen, module = "zt._zt")]
 pub(crate) struct File {
     pub(crate) archive: Archive,
-    mmap: bool,
+    pub(crate) mmap: bool,
 }
 
 impl File {

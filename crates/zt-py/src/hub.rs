@@ -2,10 +2,12 @@
 
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
+use zt::image::{Color, Gif, Transform};
 use zt::lz4::Lz4;
 use zt::{Entry, Format, Source};
 
-use crate::input::share;
+use crate::file::File;
+use crate::input::{Input, share};
 use crate::interrupt::{self, detach};
 use crate::memory::Array;
 use crate::output::Output;
@@ -30,6 +32,16 @@ pub(crate) fn pack<'py>(
         zt::pack(&entries.iter().map(Entry::read).collect::<zt::Result<Vec<_>>>()?, format)
     })?;
     Ok(PyBytes::new(py, &packed))
+}
+
+/// A GIF as the palette indices of its first frame.
+#[pyfunction]
+pub(crate) fn gif_indices(source: &Bound<'_, PyAny>) -> PyResult<File> {
+    let context = interrupt::context();
+    let input = Input::new(source, &context)?;
+    let gif = Gif::new().first_frame(true).transform(Transform::new().color(Color::Index));
+    let archive = detach(source.py(), || gif.open(&input.open(false)?, &context))?;
+    Ok(File { archive, mmap: false })
 }
 
 /// Cuts a canvas apart.

@@ -20,7 +20,7 @@ mod _zt {
     #[pymodule_export]
     use crate::file::File;
     #[pymodule_export]
-    use crate::hub::{decompress_lz4, detect, pack, unpack};
+    use crate::hub::{decompress_lz4, detect, gif_indices, pack, unpack};
     #[pymodule_export]
     use crate::load::{load, load_all, load_batch};
     #[pymodule_export]

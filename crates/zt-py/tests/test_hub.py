@@ -96,11 +96,7 @@ def test_palette_images_are_indices(noise, compression):
 @pytest.mark.parametrize(
     ("compression", "mode"), [("gif", "P"), ("tiff", "L"), ("tiff", "RGB"), ("png", "RGB")]
 )
-def test_several_frames_give_the_first(request, noise, compression, mode):
-    if compression == "gif":
-        request.applymarker(
-            pytest.mark.xfail(strict=True, reason="frames with their own palettes have no indices")
-        )
+def test_several_frames_give_the_first(noise, compression, mode):
     first, *rest = (Image.fromarray(noise(8, 9, 3)).convert(mode) for _ in range(3))
     buffer = pillow_bytes(first, compression, save_all=True, append_images=rest)
     expected = pillow_array(buffer)

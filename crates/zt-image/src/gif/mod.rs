@@ -26,6 +26,7 @@ use crate::transform::{Color, Transform};
 #[derive(Clone, Debug, Default)]
 pub struct Gif {
     transform: Transform,
+    first_frame: bool,
 }
 
 impl Gif {
@@ -37,7 +38,14 @@ impl Gif {
     /// Applies `transform` when reading.
     #[must_use]
     pub fn transform(self, transform: Transform) -> Self {
-        Self { transform }
+        Self { transform, ..self }
+    }
+
+    /// Reads only the first frame, as a still. It has indices even if later frames have other
+    /// palettes.
+    #[must_use]
+    pub fn first_frame(self, first_frame: bool) -> Self {
+        Self { first_frame, ..self }
     }
 }
 
@@ -55,7 +63,10 @@ impl Format for Gif {
     }
 
     fn parse(&self, source: &Source, context: &Context) -> Result<Archive> {
-        let screen = Screen::read(source, context)?;
+        let mut screen = Screen::read(source, context)?;
+        if self.first_frame {
+            screen.frames.truncate(1);
+        }
         let wants_indices = self.transform.color == Some(Color::Index);
         let model = match screen.shared_palette() {
             Some(_) if screen.is_gray() && !wants_indices => Model::Gray,

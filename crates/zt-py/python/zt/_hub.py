@@ -67,7 +67,9 @@ class Sample:
             self.compression = compression
         if self.compression not in NAMES - {"lz4"}:
             raise UnknownFormatError(f"the content is {self.compression}, not one of Hub's media formats")
-        if self.compression in STILLS | {"apng"}:
+        if self.compression == "gif":
+            self.file = _zt.gif_indices(self._source)
+        elif self.compression in STILLS | {"apng"}:
             self._prefer_indices()
 
     def _open(self, **options: Any) -> _zt.File:
