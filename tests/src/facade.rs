@@ -1,7 +1,7 @@
 //! Options, and choosing formats by name.
 
 use zt::image::Color;
-use zt::{ErrorKind, OpenOptions, SaveOptions, Tensor};
+use zt::{Entry, ErrorKind, OpenOptions, SaveOptions, Tensor};
 
 use crate::fixtures;
 
@@ -40,4 +40,30 @@ fn frames_saved_as_png_become_an_animation() {
     let frames = Tensor::from_vec(&[2, 2, 2, 3], (0..24).collect::<Vec<u8>>()).unwrap();
     let bytes = SaveOptions::new().format("PNG").encode(&frames).unwrap();
     assert_eq!((zt::detect(&bytes).unwrap(), zt::load(bytes).unwrap()), ("apng", frames));
+}
+
+#[test]
+fn a_selection_takes_the_delays_of_its_frames_along() {
+    let frames = Entry::from_tensor(
+        "",
+        Tensor::from_vec(&[3, 1, 1, 3], (0..9).collect::<Vec<u8>>()).unwrap(),
+    );
+    let frames = frames.with_attributes([("delays", vec![0.1, 0.2, 0.3])].into_iter().collect());
+    for format in ["apng", "gif", "webp"] {
+        let rewrite = |entry: Entry| {
+            zt::open(SaveOptions::new().format(format).encode(entry)?)?.primary().cloned()
+        };
+        let part = rewrite(frames.clone()).unwrap().select("::-1").unwrap().select(..2).unwrap();
+        assert_eq!(
+            rewrite(part).unwrap().attributes().get("delays"),
+            Some(&vec![0.3, 0.2].into()),
+            "{format}"
+        );
+    }
+}
+
+#[test]
+fn other_schemes_than_http_are_refused_without_their_query() {
+    let error = zt::open("s3://key:secret@bucket/a.npy?secret").unwrap_err();
+    assert!(error.to_string().starts_with("s3://bucket/a.npy: only http"), "{error}");
 }

@@ -1,16 +1,20 @@
 //! Tests that span the formats, and the exercise that they share with the fuzz targets.
 
-#[cfg(all(test, feature = "full"))]
+#[cfg(test)]
+#[cfg(feature = "full")]
 mod batch;
 #[cfg(test)]
 mod damage;
-#[cfg(all(test, feature = "full"))]
+#[cfg(test)]
+#[cfg(feature = "full")]
 mod facade;
 #[cfg(test)]
 mod fixtures;
-#[cfg(all(test, feature = "full"))]
+#[cfg(test)]
+#[cfg(feature = "full")]
 mod http;
-#[cfg(all(test, feature = "full"))]
+#[cfg(test)]
+#[cfg(feature = "full")]
 mod pack;
 #[cfg(test)]
 mod references;

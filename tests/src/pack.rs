@@ -1,6 +1,6 @@
 //! Many arrays in one buffer.
 
-use zt::{DType, ErrorKind, Tensor};
+use zt::{Context, DType, ErrorKind, Tensor};
 
 fn ramp(shape: &[usize]) -> Tensor {
     Tensor::from_vec(shape, (1..=shape.iter().product::<usize>() as u8).collect()).unwrap()
@@ -30,7 +30,7 @@ fn every_lossless_still_format_gives_the_arrays_back() {
             let arrays = shapes.clone().map(|shape| ramp(&shape));
             let buffer = zt::pack(&arrays, format).unwrap();
             assert_eq!(
-                zt::unpack(buffer, format, &shapes, Some(&DType::U8)).unwrap(),
+                zt::unpack(buffer, format, &shapes, Some(&DType::U8), &Context::new()).unwrap(),
                 arrays,
                 "{format}"
             );
@@ -43,7 +43,7 @@ fn empty_arrays_take_no_bytes() {
     for format in ["lz4", "jpeg"] {
         assert!(zt::pack(&[ramp(&[0, 3, 3])], format).unwrap().is_empty());
         assert_eq!(
-            zt::unpack(Vec::<u8>::new(), format, &[[0, 3, 3]], None).unwrap(),
+            zt::unpack(Vec::<u8>::new(), format, &[[0, 3, 3]], None, &Context::new()).unwrap(),
             [ramp(&[0, 3, 3])]
         );
     }
@@ -53,7 +53,13 @@ fn empty_arrays_take_no_bytes() {
 fn what_does_not_go_together_is_refused() {
     let wide = Tensor::from_vec(&[1, 1], vec![1_u16]).unwrap();
     let unpack = |format, shape| {
-        zt::unpack(zt::pack(&[ramp(&[2, 2])], format)?, format, &[shape], Some(&DType::U8))
+        zt::unpack(
+            zt::pack(&[ramp(&[2, 2])], format)?,
+            format,
+            &[shape],
+            Some(&DType::U8),
+            &Context::new(),
+        )
     };
     let errors = [
         zt::pack(&[ramp(&[1, 1]), wide], "png").unwrap_err(),

@@ -46,6 +46,7 @@
 )]
 
 mod ahead;
+#[doc(hidden)]
 pub mod codec;
 mod entry;
 #[cfg(feature = "flac")]

@@ -41,6 +41,7 @@ impl Sampling {
     }
 
     /// The start and end that [`seconds`](Self::seconds) set, if any.
+    #[doc(hidden)]
     pub const fn window(&self) -> Option<(f64, Option<f64>)> {
         self.window
     }

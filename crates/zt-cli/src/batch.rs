@@ -58,7 +58,7 @@ struct Tally {
 
 impl Batch {
     pub(crate) fn run(&self, context: &Context) -> Result<Status> {
-        let inputs = inputs::expand(&self.paths, context);
+        let inputs = inputs::expand(&self.paths);
         // Not the bare `.txt`, which beside `train.npy` is likely to be the user's own list.
         let list_path = self.output.with_extension("files.txt");
         let tally = save_with(&list_path, |list| {
@@ -75,7 +75,7 @@ impl Batch {
                 summary += &format!("; {files} {what}");
             }
         }
-        terminal::print(&(terminal::escape(summary) + "\n")).map(|()| Status::Fine)
+        terminal::print(terminal::escape(summary) + "\n").map(|()| Status::Fine)
     }
 
     fn fill(
@@ -106,7 +106,8 @@ impl Batch {
                 }
             }
             for &index in &batch.indices {
-                let path = block[index].path.as_os_str().as_encoded_bytes();
+                let name = block[index].name();
+                let path = name.as_os_str().as_encoded_bytes();
                 let lines: Vec<&[u8]> = path.split(|&byte| byte == b'\n').collect();
                 list.write_all(&[&lines.join(&b"\\n"[..])[..], b"\n"].concat())?;
             }
@@ -117,6 +118,8 @@ impl Batch {
         if tally.rows == 0 {
             return Err(Error::invalid("no image could be read, so nothing is written"));
         }
+        // The array takes its place first, so the list must not be able to fail after that.
+        list.flush()?;
         writer.finish().map(|_| tally)
     }
 }

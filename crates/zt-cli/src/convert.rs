@@ -16,7 +16,7 @@ use crate::{Status, terminal};
 pub(crate) struct Convert {
     /// A file, a URL, or - for standard input
     input: PathBuf,
-    /// The file to write; its extension names the format
+    /// The file to write, whose extension names the format, or - for standard output
     output: PathBuf,
     /// Take only this entry; repeat for several
     #[arg(long)]
@@ -107,7 +107,7 @@ impl Convert {
             }
             target => target?,
         };
-        let source = Input::named(&self.input, context).into_source()?;
+        let source = Input::named(&self.input).into_source(context)?;
 
         // --masks and --rate go to whichever side they mean something to.
         let is_png = |format: &str| matches!(format, "png" | "apng");
@@ -149,7 +149,16 @@ impl Convert {
                 _ => chosen.push(entry)?,
             }
         }
-        saving.save(&self.output, chosen).map(|()| Status::Fine)
+        if (new_rate.is_some() || self.sound.mono) && !has_rate(chosen.clone()) {
+            return Err(Error::invalid("--rate and --mono apply to audio; add --name audio"));
+        }
+        // Saving at /dev/stdout would replace the file that the shell has redirected it to.
+        if matches!(self.output.to_str(), Some("-" | "/dev/stdout")) {
+            terminal::print(saving.encode(chosen)?)?;
+        } else {
+            saving.save(&self.output, chosen)?;
+        }
+        Ok(Status::Fine)
     }
 
     fn choose<'a>(&self, archive: &'a Archive, target: &str) -> Result<Vec<&'a Entry>> {

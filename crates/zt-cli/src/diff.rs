@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use zt::{Archive, Bytes, Context, Entry, OpenOptions, Pieces, Result};
+use zt::{Archive, Bytes, Context, DType, Entry, Field, Kind, OpenOptions, Pieces, Result};
 
 use crate::inputs::Input;
 use crate::terminal::{self, escape};
@@ -24,9 +24,10 @@ type Pair<'a> = (Option<&'a Entry>, Option<&'a Entry>);
 
 impl Diff {
     pub(crate) fn run(&self, context: &Context) -> Result<Status> {
-        let open =
-            |path| Input::named(path, context).open(&OpenOptions::new().context(context.clone()));
-        let ((a_name, a), (b_name, b)) = (open(&self.a)?, open(&self.b)?);
+        let (a, b) = (Input::named(&self.a), Input::named(&self.b));
+        let (a_name, b_name) = (a.name(), b.name());
+        let options = OpenOptions::new().context(context.clone());
+        let (a, b) = (options.open(&a)?, options.open(&b)?);
         let pairs = self.pair_up(&a, &b)?;
         let differences = context.map(&pairs, |pair| {
             Ok(match *pair {
@@ -39,10 +40,10 @@ impl Diff {
             differences.iter().flatten().map(|(name, what)| [escape(name), escape(what)]).collect();
         let entries = terminal::count(pairs.len(), "entry", "entries");
         if rows.is_empty() {
-            return terminal::print(&format!("equal: {entries}\n")).map(|()| Status::Fine);
+            return terminal::print(format!("equal: {entries}\n")).map(|()| Status::Fine);
         }
         // The files differ whether or not anyone reads how.
-        let _ = terminal::print(&format!(
+        let _ = terminal::print(format!(
             "{}different: {} of {entries}\n",
             terminal::table("", &rows),
             rows.len()
@@ -97,7 +98,8 @@ fn compare(a: &Entry, b: &Entry) -> Result<Option<String>> {
         if left == right {
             continue;
         }
-        for (x, y) in left.chunks(size).zip(right.chunks(size)).filter(|(x, y)| x != y) {
+        for (x, y) in left.chunks(size).zip(right.chunks(size)).filter(|(x, y)| differ(dtype, x, y))
+        {
             differing += 1;
             let gap = number.map_or(f64::NAN, |number| (number(x) - number(y)).abs());
             largest = if gap.is_nan() || gap > largest { gap } else { largest };
@@ -106,9 +108,24 @@ fn compare(a: &Entry, b: &Entry) -> Result<Option<String>> {
     let (one, many) =
         if dtype.block_len() == 1 { ("element", "elements") } else { ("block", "blocks") };
     let total = terminal::count(dtype.byte_len(&shape)? / size.max(1), one, many);
-    let by =
-        if largest.is_nan() { String::new() } else { format!(", by at most {:?}", largest as f32) };
+    let by = if largest.is_nan() || largest == 0.0 {
+        String::new()
+    } else {
+        format!(", by at most {:?}", largest as f32)
+    };
     Ok((differing > 0).then(|| format!("{differing} of {total} differ{by}")))
+}
+
+/// A record's padding is no part of its value.
+fn differ(dtype: &DType, x: &[u8], y: &[u8]) -> bool {
+    let in_field = |field: &Field| {
+        let size = field.dtype().size().max(1);
+        x[field.range()]
+            .chunks(size)
+            .zip(y[field.range()].chunks(size))
+            .any(|(x, y)| differ(field.dtype(), x, y))
+    };
+    x != y && (dtype.kind() != Kind::Record || dtype.fields().iter().any(in_field))
 }
 
 /// Lets two entries whose pieces are of different sizes be read in step.

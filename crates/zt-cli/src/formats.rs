@@ -18,5 +18,5 @@ pub(crate) fn run() -> Result<Status> {
     };
     let mut rows = vec![["format", "support", "extensions"].map(String::from)];
     rows.extend(OpenOptions::new().registry().formats().map(row));
-    terminal::print(&terminal::table("", &rows)).map(|()| Status::Fine)
+    terminal::print(terminal::table("", &rows)).map(|()| Status::Fine)
 }

@@ -3,29 +3,24 @@
 use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
-use zt::{Archive, Context, Error, ErrorKind, IntoSource, OpenOptions, Result, Source};
+use zt::{Context, Error, ErrorKind, IntoSource, Result, Source};
 
 pub(crate) struct Input {
     pub(crate) path: PathBuf,
     /// Whether it was found in a folder rather than named.
     is_found: bool,
-    context: Context,
     failure: Option<Error>,
 }
 
 impl Input {
-    pub(crate) fn named(path: &Path, context: &Context) -> Self {
-        Self { path: path.to_owned(), is_found: false, context: context.clone(), failure: None }
+    pub(crate) fn named(path: &Path) -> Self {
+        Self { path: path.to_owned(), is_found: false, failure: None }
     }
 
-    /// Opens the file, and gives the name to show for it, which for a URL has no query.
-    pub(crate) fn open(&self, options: &OpenOptions) -> Result<(PathBuf, Archive)> {
-        let source = self.into_source()?;
-        Ok((source.name().unwrap_or(&self.path).to_owned(), options.open(source)?))
-    }
-
-    pub(crate) fn is_url(&self) -> bool {
-        self.path.to_string_lossy().contains("://")
+    /// The path to show. That of a URL has no credentials.
+    pub(crate) fn name(&self) -> PathBuf {
+        let url = self.path.to_str().filter(|text| !self.is_found && text.contains("://"));
+        url.map_or_else(|| self.path.clone(), |url| zt::without_secrets(url).into())
     }
 
     /// Whether `error` only says that a folder holds a file of another kind.
@@ -35,13 +30,15 @@ impl Input {
 }
 
 impl IntoSource for &Input {
-    fn into_source(self) -> Result<Source> {
+    fn into_source(self, context: &Context) -> Result<Source> {
         match (&self.failure, self.path.to_str().filter(|_| !self.is_found)) {
             (Some(error), _) => Err(error.clone()),
-            (_, Some("-")) => {
-                Ok(Source::from_stream(std::io::stdin().lock(), &self.context)?.with_name("-"))
+            (_, Some(name @ ("-" | "/dev/stdin"))) => {
+                Source::from_stream(std::io::stdin().lock(), context)
+                    .map(|source| source.with_name(name))
+                    .map_err(|error| error.with_path(name))
             }
-            (_, Some(given)) => given.into_source(),
+            (_, Some(given)) => given.into_source(context),
             (_, None) => Source::open(&self.path),
         }
     }
@@ -49,18 +46,17 @@ impl IntoSource for &Input {
 
 /// Replaces each folder by the files under it, sorted by path. Hidden files are left out, and
 /// links are followed unless they loop.
-pub(crate) fn expand(paths: &[PathBuf], context: &Context) -> Vec<Input> {
+pub(crate) fn expand(paths: &[PathBuf]) -> Vec<Input> {
     let mut inputs = Vec::new();
     for path in paths {
         if !path.is_dir() {
-            inputs.push(Input::named(path, context));
+            inputs.push(Input::named(path));
             continue;
         }
         let is_visible = |item: &walkdir::DirEntry| {
             item.depth() == 0 || !item.file_name().as_encoded_bytes().starts_with(b".")
         };
-        let found =
-            |path: &Path, failure| Input { is_found: true, failure, ..Input::named(path, context) };
+        let found = |path: &Path, failure| Input { is_found: true, failure, ..Input::named(path) };
         for item in WalkDir::new(path)
             .follow_links(true)
             .sort_by_file_name()

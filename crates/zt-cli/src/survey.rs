@@ -41,14 +41,7 @@ impl Printer {
                 if label == FAILED {
                     terminal::complain(&error);
                 }
-                if as_json {
-                    terminal::print(&json::failure(
-                        error.path().filter(|_| input.is_url()).unwrap_or(&input.path),
-                        &error,
-                    ))
-                } else {
-                    Ok(())
-                }
+                if as_json { terminal::print(json::failure(&input.name(), &error)) } else { Ok(()) }
             }
         }
     }
@@ -69,12 +62,12 @@ pub(crate) fn run(
     context: &Context,
     examine: impl Fn(&Path, &Archive) -> Result<Finding> + Sync,
 ) -> Result<Status> {
-    let inputs = inputs::expand(paths, context);
+    let inputs = inputs::expand(paths);
     let options = OpenOptions::new().context(context.clone());
     let bar = terminal::progress(inputs.len());
     let printer = Mutex::new(Printer::default());
     let walked = context.for_each(inputs.iter().enumerate(), |(position, input)| {
-        let outcome = input.open(&options).and_then(|(name, archive)| examine(&name, &archive));
+        let outcome = options.open(input).and_then(|archive| examine(&input.name(), &archive));
         let printer = &mut *printer.lock().unwrap_or_else(PoisonError::into_inner);
         printer.waiting.insert(position, outcome);
         bar.inc(1);
@@ -92,7 +85,7 @@ pub(crate) fn run(
     match paths {
         [only] if !only.is_dir() => {}
         _ if as_json => terminal::note(printer.closing_count()),
-        _ => terminal::print(&(printer.closing_count() + "\n"))?,
+        _ => terminal::print(printer.closing_count() + "\n")?,
     }
     Ok(if printer.tally.contains_key(FAILED) { Status::Failed } else { Status::Fine })
 }

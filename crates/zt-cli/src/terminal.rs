@@ -21,9 +21,9 @@ pub(crate) fn escape(text: impl Display) -> String {
 }
 
 /// Writes to standard output. Unlike `print!`, it does not panic on a closed pipe.
-pub(crate) fn print(text: &str) -> zt::Result<()> {
+pub(crate) fn print(text: impl AsRef<[u8]>) -> zt::Result<()> {
     let mut output = io::stdout().lock();
-    Ok(output.write_all(text.as_bytes()).and_then(|()| output.flush())?)
+    Ok(output.write_all(text.as_ref()).and_then(|()| output.flush())?)
 }
 
 /// Writes a line to standard error, where a failure has nowhere left to be reported.

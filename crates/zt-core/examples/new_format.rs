@@ -36,10 +36,12 @@ impl Format for Idx {
 
     fn parse(&self, source: &Source, _: &Context) -> Result<Archive> {
         let [_, _, code, axes] = source.array(0)?;
-        let dtype = dtype(code).ok_or_else(|| Error::damaged(format!("{code:#04x} is not a type code")))?;
+        let dtype =
+            dtype(code).ok_or_else(|| Error::damaged(format!("{code:#04x} is not a type code")))?;
         let length = |axis: u64| Ok(u32::from_be_bytes(source.array(4 + 4 * axis)?) as usize);
         let shape = (0..axes.into()).map(length).collect::<Result<Vec<_>>>()?;
-        let layout = Layout::new(source.clone()).offset(4 + 4 * u64::from(axes)).byte_order(ByteOrder::Big);
+        let layout =
+            Layout::new(source.clone()).offset(4 + 4 * u64::from(axes)).byte_order(ByteOrder::Big);
         Ok(Entry::raw("data", dtype, &shape, layout)?.into())
     }
 }

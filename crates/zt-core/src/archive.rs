@@ -116,7 +116,7 @@ impl Archive {
     /// Adds an entry.
     ///
     /// # Errors
-    /// If its name is taken.
+    /// If its name is taken. That counts as damage, since names mostly come from files.
     pub fn push(&mut self, entry: Entry) -> Result<()> {
         if self.positions.contains_key(entry.name()) {
             return Err(Error::damaged(format!("two entries are named {:?}", entry.name())));

@@ -91,6 +91,10 @@ impl Context {
         self.limits.check_decoded(bytes, self.file_size)
     }
 
+    pub(crate) fn most_decoded_bytes(&self) -> usize {
+        usize::try_from(self.limits.most_decoded(self.file_size)).unwrap_or(usize::MAX)
+    }
+
     pub(crate) fn check_streamed_bytes(&self, bytes: u64) -> Result<()> {
         self.limits.check_streamed(bytes, self.file_size)
     }

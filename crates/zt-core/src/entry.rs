@@ -11,8 +11,8 @@ use crate::layout::Layout;
 use crate::read::{Batches, Content, Pieces, Session};
 use crate::view::View;
 use crate::{
-    Attributes, ByteOrder, Context, DType, Element, Error, Result, Selection, Source, Stored,
-    Tensor, element,
+    Attributes, ByteOrder, Context, DType, Element, Error, ErrorKind, Result, Selection, Source,
+    Stored, Tensor, element,
 };
 
 static NO_ATTRIBUTES: Attributes = Attributes::new();
@@ -48,7 +48,7 @@ enum Body {
 
 struct Deferred {
     describe: Box<dyn Fn() -> Result<Entry> + Send + Sync>,
-    content: OnceLock<Arc<Content>>,
+    content: OnceLock<Result<Arc<Content>>>,
 }
 
 /// A named array that has not been read yet. Cheap to clone, and safe to read from several threads.
@@ -58,6 +58,8 @@ struct Deferred {
 pub struct Entry {
     name: Arc<str>,
     attributes: Option<Arc<Attributes>>,
+    /// The attributes that have an item for each row, before any selection.
+    row_attributes: Option<Arc<Attributes>>,
     body: Body,
     view: Option<Arc<View>>,
     origin: Option<Arc<Origin>>,
@@ -71,6 +73,7 @@ impl Entry {
         Self {
             name: name.into(),
             attributes: None,
+            row_attributes: None,
             body,
             view: None,
             origin: None,
@@ -159,6 +162,27 @@ impl Entry {
         Self { attributes: Some(Arc::new(attributes)), ..self }
     }
 
+    /// Adds attributes that are lists with an item for each position on axis 0, such as frame
+    /// delays. A selection narrows them with the array.
+    #[must_use]
+    pub fn with_row_attributes(self, lists: Attributes) -> Self {
+        Self { row_attributes: Some(Arc::new(lists)), ..self }.with_view(None)
+    }
+
+    fn with_view(mut self, view: Option<View>) -> Self {
+        self.view = view.map(Arc::new).or(self.view);
+        let rows = self.view.as_ref().and_then(|view| view.axes.first());
+        for (name, whole) in self.row_attributes.iter().flat_map(|lists| lists.iter()) {
+            let narrowed = whole
+                .as_list()
+                .zip(rows)
+                .map(|(items, rows)| rows.iter().map(|row| items.get(row).cloned()).collect());
+            Arc::make_mut(self.attributes.get_or_insert_default())
+                .insert(name, narrowed.unwrap_or_else(|| whole.clone()));
+        }
+        self
+    }
+
     pub(crate) fn bind(&mut self, origin: &Arc<Origin>, has_siblings: bool) {
         self.origin.get_or_insert_with(|| origin.clone());
         self.has_siblings |= has_siblings;
@@ -172,7 +196,7 @@ impl Entry {
         &self.name
     }
 
-    /// What is needed to interpret the array. A selection does not change them.
+    /// What is needed to interpret the array.
     pub fn attributes(&self) -> &Attributes {
         self.attributes.as_deref().unwrap_or(&NO_ATTRIBUTES)
     }
@@ -215,7 +239,7 @@ impl Entry {
         self.guard(|| {
             let view = self.view()?.select(&selection.try_into().map_err(Into::into)?)?;
             self.content()?.block_axes(&view, self.context())?;
-            Ok(Self { view: Some(Arc::new(view)), ..self.clone() })
+            Ok(self.clone().with_view(Some(view)))
         })
     }
 
@@ -306,11 +330,24 @@ impl Entry {
             Body::Ready(content) => Ok(content),
             Body::Unreadable(error) => Err(error.clone()),
             Body::Deferred(deferred) => {
-                if let Some(content) = deferred.content.get() {
-                    return Ok(content);
-                }
-                let content = (deferred.describe)()?.content()?.clone();
-                Ok(deferred.content.get_or_init(|| content))
+                let described = match deferred.content.get() {
+                    Some(described) => described,
+                    None => {
+                        match (deferred.describe)().and_then(|entry| entry.content().cloned()) {
+                            // These may go away on another try.
+                            Err(error)
+                                if matches!(
+                                    error.kind(),
+                                    ErrorKind::Io | ErrorKind::Interrupted
+                                ) =>
+                            {
+                                return Err(error);
+                            }
+                            described => deferred.content.get_or_init(|| described),
+                        }
+                    }
+                };
+                described.as_ref().map_err(Error::clone)
             }
         }
     }

@@ -147,7 +147,7 @@ impl Error {
         self.0.path.as_deref()
     }
 
-    /// The name of the format that was being read or written.
+    /// The name of the format that was being read.
     pub fn format(&self) -> Option<&'static str> {
         self.0.format
     }
@@ -193,7 +193,7 @@ impl From<io::Error> for Error {
 /// Lets an error pass through [`std::io`] traits; converting back restores it.
 impl From<Error> for io::Error {
     fn from(error: Error) -> Self {
-        io::Error::other(error)
+        io::Error::new(error.io_error().map_or(io::ErrorKind::Other, io::Error::kind), error)
     }
 }
 

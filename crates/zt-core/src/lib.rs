@@ -50,6 +50,7 @@ pub use element::Element;
 pub use entry::Entry;
 pub use error::{Error, ErrorKind, Result};
 pub use format::Format;
+pub use half::{bf16, f16};
 pub use layout::{ByteOrder, Stored};
 pub use limits::Limits;
 pub use read::{Batches, Pieces};

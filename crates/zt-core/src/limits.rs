@@ -80,14 +80,15 @@ impl Limits {
         check("the depth of nesting", depth as u64, self.depth, "depth", "")
     }
 
+    pub(crate) fn most_decoded(&self, file_size: u64) -> u64 {
+        self.decoded_bytes.unwrap_or(DECODED_BYTES.max(file_size.saturating_mul(HELD_EXPANSION)))
+    }
+
     pub(crate) fn check_decoded(&self, bytes: u64, file_size: u64) -> Result<()> {
-        let most = self
-            .decoded_bytes
-            .unwrap_or(DECODED_BYTES.max(file_size.saturating_mul(HELD_EXPANSION)));
         check(
             "the decoded size in bytes",
             bytes,
-            most,
+            self.most_decoded(file_size),
             "decoded_bytes",
             "select a part, stream it in batches, or ",
         )

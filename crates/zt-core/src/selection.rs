@@ -66,13 +66,29 @@ macro_rules! indices_from {
     )*};
 }
 
+macro_rules! indices_from_integers {
+    ($($integer:ty),*) => {$(indices_from! {
+        $integer: |position| Index::At(widen(position));
+        Vec<$integer>: |positions| Index::List(positions.into_iter().map(widen).collect());
+        Range<$integer>: |range| between(Some(range.start), Some(range.end));
+        RangeFrom<$integer>: |range| between(Some(range.start), None);
+        RangeTo<$integer>: |range| between(None, Some(range.end));
+    })*};
+}
+
+indices_from_integers!(i32, i64, usize);
+
 indices_from! {
-    i64: |position| Index::At(position);
-    Vec<i64>: |positions| Index::List(positions);
-    Range<i64>: |range| Index::Slice { start: Some(range.start), stop: Some(range.end), step: 1 };
-    RangeFrom<i64>: |range| Index::Slice { start: Some(range.start), stop: None, step: 1 };
-    RangeTo<i64>: |range| Index::Slice { start: None, stop: Some(range.end), step: 1 };
-    RangeFull: |_| Index::Slice { start: None, stop: None, step: 1 };
+    RangeFull: |_| between::<i64>(None, None);
+}
+
+/// No axis is longer than `i64::MAX`, so a larger position stays out of range.
+fn widen(position: impl TryInto<i64>) -> i64 {
+    position.try_into().unwrap_or(i64::MAX)
+}
+
+fn between<T: TryInto<i64>>(start: Option<T>, stop: Option<T>) -> Index {
+    Index::Slice { start: start.map(widen), stop: stop.map(widen), step: 1 }
 }
 
 /// Parses what stands between the brackets in Python: `10:20:2, ..., -1`.

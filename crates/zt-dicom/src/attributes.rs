@@ -30,9 +30,10 @@ pub(crate) fn is_reported(tag: Tag) -> bool {
     REPORTED.iter().any(|&(reported, ..)| reported == tag)
 }
 
-/// Adds the values that parse. One that differs from frame to frame is a list, under its name
-/// with `_by_frame`.
-pub(crate) fn add(data_set: &DataSet, frames: usize, attributes: &mut Attributes) {
+/// Adds the values that parse. Those that differ from frame to frame are returned as lists, under
+/// their names with `_by_frame`.
+pub(crate) fn add(data_set: &DataSet, frames: usize, attributes: &mut Attributes) -> Attributes {
+    let mut by_frame = Attributes::new();
     for (tag, name, parse) in REPORTED {
         let mut scopes = [Scope::PerFrame, Scope::Shared, Scope::Top].into_iter();
         let Some(scope) = scopes.find(|&scope| !data_set.all(scope, tag).is_empty()) else {
@@ -44,11 +45,12 @@ pub(crate) fn add(data_set: &DataSet, frames: usize, attributes: &mut Attributes
             continue;
         }
         if scope == Scope::PerFrame && values.iter().any(|value| *value != values[0]) {
-            attributes.insert(format!("{name}_by_frame"), values);
+            by_frame.insert(format!("{name}_by_frame"), values);
         } else if let Some(Some(value)) = values.into_iter().next_back() {
             attributes.insert(name, value);
         }
     }
+    by_frame
 }
 
 fn code(text: &str) -> Option<Value> {

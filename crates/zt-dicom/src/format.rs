@@ -76,11 +76,11 @@ impl Format for Dicom {
         };
         let mut entry = picture.frames(self.transform_for(&picture), count, decode)?;
         let mut attributes = entry.attributes().clone();
-        attributes::add(&data_set, count, &mut attributes);
+        let by_frame = attributes::add(&data_set, count, &mut attributes);
         if self.transform == Transform::new() {
             entry = frames.raw(&entry.exact_shape()?).unwrap_or(entry);
         }
-        Ok(entry.with_attributes(attributes).into())
+        Ok(entry.with_attributes(attributes).with_row_attributes(by_frame).into())
     }
 }
 

@@ -24,11 +24,16 @@ impl Picture {
     ) -> Result<Entry> {
         let stack = Stack::new(self, transform, delays.len())?;
         let entry = stack.entry(Animation { stack: stack.clone(), start })?;
-        let mut attributes = entry.attributes().clone();
-        if stack.count > 1 {
-            attributes.insert("delays", delays);
-        }
-        Ok(entry.with_attributes(attributes))
+        Ok(with_delays(entry, delays))
+    }
+}
+
+/// A single frame is a still, which has no delay.
+pub(crate) fn with_delays(entry: Entry, delays: Vec<f64>) -> Entry {
+    if delays.len() > 1 {
+        entry.with_row_attributes([("delays", delays)].into_iter().collect())
+    } else {
+        entry
     }
 }
 

@@ -107,6 +107,9 @@ pub use crate::xbm::Xbm;
 /// A format describes what it stores as a [`Picture`](codec::Picture), which makes the entry and
 /// applies the user's [`Transform`]. One with a decoder of its own uses a
 /// [`Conversion`](codec::Conversion) on each frame.
+///
+/// It serves zt's own crates, and may change in any release.
+#[doc(hidden)]
 pub mod codec {
     #[cfg(feature = "jpeg")]
     pub use crate::jpeg::{JpegColor, JpegStream};

@@ -105,8 +105,7 @@ impl Raster {
     /// How long a frame is shown, in seconds.
     pub(crate) fn delay(&self, frame: usize) -> f64 {
         let delays = self.entry.attributes().get("delays").and_then(Value::as_list);
-        // A selection keeps the attributes, so the delays may be those of other frames.
-        let delay = delays.and_then(|all| all.get(if all.len() == self.count { frame } else { 0 }));
+        let delay = delays.and_then(|all| all.get(frame));
         delay.and_then(Value::as_float).unwrap_or(DEFAULT_DELAY)
     }
 }

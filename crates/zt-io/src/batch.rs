@@ -76,17 +76,17 @@ impl OpenOptions {
     }
 
     fn load_row(&self, registry: &Registry, input: impl IntoSource, row: &mut [u8]) -> Result<()> {
-        let source = input.into_source()?;
-        let archive = registry.open(&source, &self.context)?;
-        let format = archive.format().unwrap_or_default();
-        let is_image = catalog::known(format).is_some_and(|known| known.medium == Medium::Pictures);
-        let Some(entry) = archive.entries().first().filter(|_| is_image) else {
+        let source = input.into_source(&self.context)?;
+        let format = registry.detect(&source)?;
+        if catalog::known(format.name()).is_none_or(|known| known.medium != Medium::Pictures) {
             let error = Error::new(
                 ErrorKind::UnknownFormat,
-                format!("the content is {format}, not an image"),
+                format!("the content is {}, not an image", format.name()),
             );
             return Err(source.name().into_iter().fold(error, Error::with_path));
-        };
+        }
+        let archive = format.open(&source, &self.context)?;
+        let entry = archive.entries().first().map_or_else(|| archive.primary(), Ok)?;
         if entry.shape()?.len() == 4 {
             entry.select(0)?.read_into(row)
         } else {

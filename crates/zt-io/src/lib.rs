@@ -46,7 +46,7 @@ pub use batch::Batch;
 pub use catalog::missing_feature;
 #[cfg(feature = "http")]
 pub use http::Http;
-pub use input::IntoSource;
+pub use input::{IntoSource, without_secrets};
 pub use open::OpenOptions;
 pub use pack::{pack, unpack};
 pub use save::SaveOptions;
@@ -83,7 +83,7 @@ pub use zt_ztensor as ztensor;
 /// # Errors
 /// If the file cannot be read, or is of no known format.
 pub fn detect(input: impl IntoSource) -> Result<&'static str> {
-    Ok(OpenOptions::new().registry().detect(&input.into_source()?)?.name())
+    Ok(OpenOptions::new().registry().detect(&input.into_source(&Context::new())?)?.name())
 }
 
 /// Opens a file, reading its headers only. [`OpenOptions`] does so with options.

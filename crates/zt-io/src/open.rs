@@ -58,7 +58,7 @@ impl OpenOptions {
     /// # Errors
     /// As [`open`](crate::open), or if an option does not apply to the file's format.
     pub fn open(&self, input: impl IntoSource) -> Result<Archive> {
-        let source = input.into_source()?;
+        let source = input.into_source(&self.context)?;
         let archive = self.registry().open(&source, &self.context)?;
         let named = |error| source.name().into_iter().fold(error, Error::with_path);
         self.check(archive.format().unwrap_or_default()).map_err(named)?;

@@ -47,9 +47,11 @@ pub fn unpack<S: AsRef<[usize]>>(
     format: &str,
     shapes: &[S],
     dtype: Option<&DType>,
+    context: &Context,
 ) -> Result<Vec<Tensor>> {
     let format = resolve(format)?;
     let source = Source::from_bytes(buffer);
+    let options = OpenOptions::new().context(context.clone());
     let shapes: Vec<&[usize]> = shapes.iter().map(AsRef::as_ref).collect();
     let Some(sample) = shapes.iter().find(|shape| !shape.contains(&0)) else {
         return shapes.iter().map(|shape| empty(dtype.unwrap_or(&DType::U8), shape)).collect();
@@ -57,9 +59,9 @@ pub fn unpack<S: AsRef<[usize]>>(
     if format == "lz4" {
         let dtype = dtype
             .ok_or_else(|| Error::invalid("an lz4 buffer does not store its dtype; give one"))?;
-        return split(&read(&OpenOptions::new(), format, &source)?.into_bytes(), &shapes, dtype);
+        return split(&read(&options, format, &source)?.into_bytes(), &shapes, dtype);
     }
-    let canvas = read_canvas(format, &source, picture_shape(sample)?[2])?;
+    let canvas = read_canvas(options, format, &source, picture_shape(sample)?[2])?;
     match dtype {
         Some(dtype) if dtype != canvas.dtype() => {
             Err(Error::invalid(format!("the buffer holds {}, not {dtype}", canvas.dtype())))
@@ -92,7 +94,7 @@ fn read(options: &OpenOptions, format: &str, source: &Source) -> Result<Tensor> 
     let format = registry
         .by_name(format)
         .ok_or_else(|| Error::invalid(format!("there is no format {format:?}")))?;
-    format.open(source, &Context::new())?.primary()?.read()
+    format.open(source, &options.context)?.primary()?.read()
 }
 
 fn split(bytes: &Bytes, shapes: &[&[usize]], dtype: &DType) -> Result<Vec<Tensor>> {
@@ -152,14 +154,19 @@ fn paint(arrays: &[&Tensor]) -> Result<Tensor> {
 }
 
 /// GIF, WebP and ICO do not keep every channel count, so the one that was packed is asked for.
-fn read_canvas(format: &str, source: &Source, channels: usize) -> Result<Tensor> {
-    let canvas = read(&OpenOptions::new(), format, source)?;
+fn read_canvas(
+    options: OpenOptions,
+    format: &str,
+    source: &Source,
+    channels: usize,
+) -> Result<Tensor> {
+    let canvas = read(&options, format, source)?;
     match (picture_shape(canvas.shape())?[2], channels) {
         (found, wanted) if found == wanted => Ok(canvas),
         #[cfg(feature = "_image")]
         (_, 1 | 3 | 4) if matches!(format, "gif" | "webp" | "ico") => {
             use zt_image::Color::{Gray, Rgb, Rgba};
-            read(&OpenOptions::new().color([Gray, Gray, Rgb, Rgba][channels - 1]), format, source)
+            read(&options.color([Gray, Gray, Rgb, Rgba][channels - 1]), format, source)
         }
         (found, wanted) => {
             Err(Error::invalid(format!("the buffer holds {found} channels, not {wanted}")))
@@ -185,7 +192,7 @@ fn cut(canvas: Tensor, shapes: &[&[usize]]) -> Result<Vec<Tensor>> {
                 "the shapes do not fit the {canvas_height} by {canvas_width} picture"
             )));
         }
-        let area = Selection::from_iter([0..height as i64, left as i64..right as i64]);
+        let area = Selection::from_iter([0..height, left..right]);
         arrays.push(canvas.select(area)?.read()?.reshape(shape)?);
     }
     Ok(arrays)

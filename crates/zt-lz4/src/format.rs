@@ -69,19 +69,31 @@ impl Format for Lz4 {
                 Block(source.clone()),
             )
         };
-        let entry = match may_be_frames(&head).then(|| Frames::walk(source, context)) {
-            Some(Ok(frames)) => match frames.size.map(usize::try_from) {
-                Some(size) => {
-                    Entry::decoded("data", DType::U8, &[size.map_err(Error::unsupported)?], frames)
-                }
-                None => Entry::counted("data", DType::U8, &[], frames),
-            },
+        let frames = match may_be_frames(&head).then(|| Frames::walk(source, context)) {
+            Some(Ok(frames)) => frames,
             // The size of a block can spell a frame's magic number, but hardly a whole frame header.
-            Some(Err(error)) if !frame::has_valid_header(source) => as_block().map_err(|_| error),
-            Some(Err(error)) => Err(error),
-            None => as_block(),
+            Some(Err(error)) if frame::descriptor(source, 4).is_none() => {
+                return as_block().map(Archive::from).map_err(|_| error);
+            }
+            Some(Err(error)) => return Err(error),
+            None if frame::is_legacy(source) => {
+                return Err(Error::unsupported(
+                    "legacy LZ4 frames are not read; recompress without -l",
+                ));
+            }
+            None => return as_block().map(Archive::from),
         };
-        Ok(entry?.into())
+        let trailing = frames.trailing;
+        let mut archive = Archive::from(match frames.size.map(usize::try_from) {
+            Some(size) => {
+                Entry::decoded("data", DType::U8, &[size.map_err(Error::unsupported)?], frames)?
+            }
+            None => Entry::counted("data", DType::U8, &[], frames)?,
+        });
+        if trailing > 0 {
+            archive.add_remark(format!("{trailing} bytes follow the last frame and are not read"));
+        }
+        Ok(archive)
     }
 
     fn can_write(&self) -> bool {

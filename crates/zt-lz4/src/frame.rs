@@ -6,12 +6,14 @@
 use std::io::{self, BufRead, Write};
 
 use lz4_flex::frame::{BlockSize, FrameDecoder, FrameEncoder, FrameInfo};
+use twox_hash::XxHash32;
 use zt_core::codec::{Decoder, Output, Reader, Verification};
 use zt_core::{Context, Error, Integrity, Result, Source};
 
 use crate::block::MOST_EXPANSION;
 
 const MAGIC: u32 = 0x184d_2204;
+const LEGACY_MAGIC: u32 = 0x184c_2102;
 const SKIPPABLE: std::ops::RangeInclusive<u32> = 0x184d_2a50..=0x184d_2a5f;
 
 const HAS_DICTIONARY: u8 = 1;
@@ -28,23 +30,27 @@ pub(crate) fn starts_a_skippable_frame(head: &[u8]) -> bool {
     head.first_chunk().is_some_and(|magic| SKIPPABLE.contains(&u32::from_le_bytes(*magic)))
 }
 
-/// Whether `source` starts with a frame descriptor that matches its checksum.
-pub(crate) fn has_valid_header(source: &Source) -> bool {
-    use lz4_flex::frame::Error::{
-        HeaderChecksumError, ReservedBitsSet, SkippableFrame, UnsupportedBlocksize,
-        UnsupportedVersion,
-    };
-    let Err(error) = FrameDecoder::new(source.reader()).fill_buf().map(drop) else { return true };
-    !matches!(
-        error.get_ref().and_then(|cause| cause.downcast_ref()),
-        Some(
-            HeaderChecksumError
-                | ReservedBitsSet
-                | SkippableFrame(_)
-                | UnsupportedBlocksize(_)
-                | UnsupportedVersion(_)
-        )
-    )
+/// The flags, content size and length of the descriptor at `offset`, if it matches its checksum.
+pub(crate) fn descriptor(source: &Source, offset: u64) -> Option<(u8, Option<u64>, u64)> {
+    let [flags, limits] = source.array(offset).ok()?;
+    let len = 3 + bytes_if(flags, HAS_CONTENT_SIZE, 8) + bytes_if(flags, HAS_DICTIONARY, 4);
+    let bytes = source.bytes(offset, len).ok()?;
+    let (&checksum, fields) = bytes.split_last()?;
+    let is_valid = flags & 0xc2 == 0x40
+        && limits & 0xcf == 0x40
+        && (XxHash32::oneshot(0, fields) >> 8) as u8 == checksum;
+    let size = fields[2..].first_chunk().map(|size| u64::from_le_bytes(*size));
+    is_valid.then_some((flags, size, len))
+}
+
+fn bytes_if(flags: u8, flag: u8, bytes: u64) -> u64 {
+    if flags & flag == 0 { 0 } else { bytes }
+}
+
+/// Whether `source` starts as the legacy format does: its magic number, then a block of under 9 MiB.
+pub(crate) fn is_legacy(source: &Source) -> bool {
+    let word = |offset| source.array(offset).map_or(0, u32::from_le_bytes);
+    word(0) == LEGACY_MAGIC && u64::from(word(4)) <= source.size().min(9 << 20)
 }
 
 pub(crate) struct Frames {
@@ -52,42 +58,53 @@ pub(crate) struct Frames {
     /// The raw size, if every frame states its own.
     pub(crate) size: Option<u64>,
     is_checksummed: bool,
+    /// The bytes after the last frame.
+    pub(crate) trailing: u64,
 }
 
 impl Frames {
     pub(crate) fn walk(source: &Source, context: &Context) -> Result<Self> {
         let word = |offset: u64| source.array(offset).map(u32::from_le_bytes);
-        let mut found = Self { frames: Vec::new(), size: Some(0), is_checksummed: true };
+        let mut found =
+            Self { frames: Vec::new(), size: Some(0), is_checksummed: true, trailing: 0 };
         let mut position = 0;
         while position < source.size() {
             let start = position;
-            if SKIPPABLE.contains(&word(start)?) {
+            let head = source.bytes(start, (source.size() - start).min(4))?;
+            if starts_a_skippable_frame(&head) {
                 position += 8 + u64::from(word(start + 4)?);
                 source.slice(start, position - start)?;
                 continue;
             }
-            let [flags, limits] = source.array(start + 4)?;
-            if word(start)? != MAGIC || flags & 0xc2 != 0x40 || limits & 0xcf != 0x40 {
-                return Err(Error::damaged(format!("there is no frame header at offset {start}")));
-            }
+            // Either half of a header is enough to tell a damaged frame from bytes that are none.
+            let (flags, size, len) =
+                match (MAGIC.to_le_bytes().starts_with(&head), descriptor(source, start + 4)) {
+                    (true, Some(descriptor)) => descriptor,
+                    (false, None) if !found.frames.is_empty() => {
+                        found.trailing = source.size() - start;
+                        break;
+                    }
+                    _ => {
+                        return Err(Error::damaged(format!(
+                            "the frame header at offset {start} is corrupt or cut short"
+                        )));
+                    }
+                };
             if flags & HAS_DICTIONARY != 0 {
                 return Err(Error::unsupported("the frame needs a dictionary"));
             }
-            let bytes_if = |flag: u8, bytes: u64| if flags & flag == 0 { 0 } else { bytes };
-            let size =
-                (flags & HAS_CONTENT_SIZE != 0).then(|| source.array(start + 6)).transpose()?;
-            position += 7 + bytes_if(HAS_CONTENT_SIZE, 8);
+            position += 4 + len;
+            // Nothing is decoded of an empty entry, so a size of zero is counted rather than believed.
+            let size = size.filter(|&size| size > 0);
             while let block @ 1.. = word(position)? {
-                position +=
-                    4 + u64::from(block & !UNCOMPRESSED_BLOCK) + bytes_if(HAS_BLOCK_CHECKSUMS, 4);
+                position += 4
+                    + u64::from(block & !UNCOMPRESSED_BLOCK)
+                    + bytes_if(flags, HAS_BLOCK_CHECKSUMS, 4);
             }
-            position += 4 + bytes_if(HAS_CONTENT_CHECKSUM, 4);
+            position += 4 + bytes_if(flags, HAS_CONTENT_CHECKSUM, 4);
             found.frames.push(source.slice(start, position - start)?);
             context.limits().check_entries(found.frames.len() as u64)?;
-            found.size = found
-                .size
-                .zip(size)
-                .map(|(sum, size)| sum.saturating_add(u64::from_le_bytes(size)));
+            found.size = found.size.zip(size).map(|(sum, size)| sum.saturating_add(size));
             found.is_checksummed &= flags & (HAS_CONTENT_CHECKSUM | HAS_BLOCK_CHECKSUMS) != 0;
         }
         if found.size.is_some_and(|size| size / MOST_EXPANSION > source.size()) {

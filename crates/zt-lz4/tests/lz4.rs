@@ -82,3 +82,14 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_changed_header_is_damage_but_trailing_bytes_are_not() {
+    let frame = compress(&[7; 4096], Framing::Frame).unwrap();
+    assert_eq!(decompress(&[&frame[..], b"\n\0\0"].concat()).unwrap(), [7; 4096]);
+    for at in [7, frame.len(), frame.len() + 7] {
+        let mut two = frame.repeat(2);
+        two[at] ^= 0x10;
+        assert_eq!(decompress(&two).unwrap_err().kind(), ErrorKind::Damaged);
+    }
+}

@@ -24,9 +24,8 @@ pub fn append(path: impl AsRef<Path>, rows: impl Into<Archive>) -> Result<()> {
 }
 
 fn append_entry(path: &Path, rows: &Entry) -> Result<()> {
-    let mut file = OpenOptions::new().read(true).write(true).open(path)?;
-    file.lock()?;
-    let source = Source::open(path)?;
+    let mut file = open_locked(path)?;
+    let source = Source::from_file(file.try_clone()?)?;
     let header = Header::read(source.reader(), &Context::new())?;
     let earlier = header.entry("data", Layout::new(source.clone()))?;
     let end = header.end()?;
@@ -61,4 +60,20 @@ fn write_rows(file: &mut File, offset: u64, rows: &Entry) -> Result<()> {
     file.seek(SeekFrom::Start(offset))?;
     rows.write_to(&mut *file)?;
     Ok(file.sync_data()?)
+}
+
+/// Whoever held the lock before may have replaced the file, leaving ours without a name.
+fn open_locked(path: &Path) -> Result<File> {
+    loop {
+        let file = OpenOptions::new().read(true).write(true).open(path)?;
+        file.lock()?;
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::MetadataExt;
+            if file.metadata()?.ino() != path.metadata()?.ino() {
+                continue;
+            }
+        }
+        return Ok(file);
+    }
 }

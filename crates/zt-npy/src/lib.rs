@@ -31,6 +31,9 @@ pub use write::RowWriter;
 pub use zt_core;
 
 /// For formats that embed `.npy` data.
+///
+/// It serves zt's own crates, and may change in any release.
+#[doc(hidden)]
 pub mod codec {
     pub use crate::header::{Header, MAGIC};
     pub use crate::write::encode_header;

@@ -2,6 +2,9 @@
 
 use zt_core::{Error, Limits, Result};
 
+/// The memory that one literal may come to take, as a growing list holds it and as a field.
+const LITERAL_COST: u64 = 128;
+
 #[derive(Debug, PartialEq)]
 pub(crate) enum Literal {
     None,
@@ -14,7 +17,7 @@ pub(crate) enum Literal {
 }
 
 pub(crate) fn parse(text: &str, limits: &Limits) -> Result<Literal> {
-    let mut parser = Parser { rest: text, limits };
+    let mut parser = Parser { rest: text, limits, literals: 0 };
     let literal = parser.literal(0)?;
     if parser.rest.trim_matches(|c: char| c.is_ascii_whitespace() || c == '\0').is_empty() {
         Ok(literal)
@@ -46,6 +49,7 @@ pub(crate) fn tuple(numbers: &[usize]) -> String {
 struct Parser<'a> {
     rest: &'a str,
     limits: &'a Limits,
+    literals: u64,
 }
 
 impl Parser<'_> {
@@ -61,6 +65,9 @@ impl Parser<'_> {
 
     fn literal(&mut self, depth: usize) -> Result<Literal> {
         self.limits.check_depth(depth)?;
+        // Two bytes of text can become a whole literal, so the limit is on those.
+        self.literals += 1;
+        self.limits.check_header_bytes(self.literals * LITERAL_COST)?;
         let item = |parser: &mut Self| parser.literal(depth + 1);
         if self.eat("{") {
             let pair = |parser: &mut Self| {

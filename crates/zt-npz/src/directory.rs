@@ -8,6 +8,8 @@ use std::io::Write;
 use zt_core::{Error, Result};
 
 pub(crate) const LOCAL_SIGNATURE: &[u8] = b"PK\x03\x04";
+pub(crate) const CENTRAL_SIGNATURE: &[u8] = b"PK\x01\x02";
+pub(crate) const CENTRAL_HEADER_LEN: usize = 46;
 pub(crate) const END_SIGNATURE: &[u8] = b"PK\x05\x06";
 pub(crate) const LOCAL_HEADER_LEN: usize = 30;
 
@@ -97,7 +99,7 @@ impl Record {
         if is_zip64 {
             put!(extra, ZIP64_FIELD, 24_u16, self.size, self.stored_size, self.start);
         }
-        let mut header = b"PK\x01\x02".to_vec();
+        let mut header = CENTRAL_SIGNATURE.to_vec();
         put!(header, MADE_ON_UNIX | ZIP64_VERSION);
         self.put_shared_fields(&mut header, is_zip64, &extra);
         put!(

@@ -1,10 +1,10 @@
 //! The [`Format`] itself.
 
 use std::collections::HashSet;
-use std::io::Read;
+use std::io::{self, Read};
 
 use zt_core::codec::{Confidence, Sink};
-use zt_core::{Archive, Context, Entry, Error, Format, Result, Source};
+use zt_core::{Archive, Context, Entry, Error, ErrorKind, Format, Result, Source};
 use zt_npy::codec::{Header, MAGIC};
 
 use crate::directory::{END_SIGNATURE, LOCAL_SIGNATURE};
@@ -76,9 +76,16 @@ fn describe(member: &Member, context: &Context) -> Result<Entry> {
     let mut reader = data.reader()?;
     let mut start = Vec::with_capacity(MAGIC.len());
     reader.by_ref().take(MAGIC.len() as u64).read_to_end(&mut start).map_err(Error::from_codec)?;
-    if start == MAGIC || member.name().ends_with(".npy") {
-        Header::read(start.chain(reader), context)?.entry(member.name(), member.checked(data))
-    } else {
-        member.byte_entry(member.checked(data))
+    let layout = member.checked(data);
+    if start != MAGIC && !member.name().ends_with(".npy") {
+        return member.byte_entry(layout);
+    }
+    match Header::read(start.chain(reader), context) {
+        Ok(header) => header.entry(member.name(), layout),
+        // A damaged header can look like one that is merely unknown.
+        Err(error) if error.kind() == ErrorKind::Unsupported => {
+            member.byte_entry(layout)?.write_to(io::sink()).and(Err(error))
+        }
+        Err(error) => Err(error),
     }
 }

@@ -29,6 +29,9 @@ pub use format::Npz;
 pub use zt_core;
 
 /// For other formats that are zip files.
+///
+/// It serves zt's own crates, and may change in any release.
+#[doc(hidden)]
 pub mod codec {
     pub use crate::member::{Member, members};
 }

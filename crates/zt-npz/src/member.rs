@@ -8,7 +8,7 @@ use zt_core::codec::{Checksum, Compressed, Layout};
 use zt_core::{Bytes, Context, DType, Entry, Error, Result, Source};
 
 use crate::deflate::Deflated;
-use crate::directory::{LOCAL_HEADER_LEN, LOCAL_SIGNATURE};
+use crate::directory::{CENTRAL_HEADER_LEN, CENTRAL_SIGNATURE, LOCAL_HEADER_LEN, LOCAL_SIGNATURE};
 
 /// The most that deflate can expand: 258 bytes from two bits.
 const MOST_EXPANSION: u64 = 1032;
@@ -18,6 +18,7 @@ const MOST_EXPANSION: u64 = 1032;
 pub struct Member {
     archive: Source,
     name: String,
+    raw_name: Box<[u8]>,
     header_start: u64,
     /// Where the next member or the directory starts.
     limit: u64,
@@ -43,12 +44,21 @@ enum Method {
 pub fn members(source: &Source, context: &Context) -> Result<Vec<Member>> {
     let zip = ZipArchive::new(source.reader()).map_err(zip_error)?;
     context.limits().check_entries(zip.len() as u64)?;
+    context
+        .limits()
+        .check_header_bytes(source.size().saturating_sub(zip.central_directory_start()))?;
+    // What is found in a file cut short can be the directory of an archive that it stores.
+    if zip.offset() != 0 {
+        return Err(Error::damaged("the zip directory is not this file's own"));
+    }
     if zip.has_duplicate_names() {
         return Err(Error::damaged("two members have the same name"));
     }
     let mut members = Vec::with_capacity(zip.len());
+    let mut last_record = None;
     for index in 0..zip.len() {
         let file = zip.by_index_data(index).map_err(zip_error)?;
+        last_record = last_record.max(Some(file.central_header_start()));
         let method = match file.compression() {
             _ if file.encrypted() => Method::Encrypted,
             CompressionMethod::STORE => Method::Stored,
@@ -59,6 +69,7 @@ pub fn members(source: &Source, context: &Context) -> Result<Vec<Member>> {
             members.push(Member {
                 archive: source.clone(),
                 name: file.name().map_err(zip_error)?.into_owned(),
+                raw_name: file.name_raw().into(),
                 header_start: file.header_start(),
                 limit: zip.central_directory_start(),
                 stored_size: file.compressed_size(),
@@ -69,6 +80,14 @@ pub fn members(source: &Source, context: &Context) -> Result<Vec<Member>> {
             });
         }
     }
+    let end = last_record.map_or(Ok(zip.central_directory_start()), |start| {
+        source
+            .array::<CENTRAL_HEADER_LEN>(start)
+            .map(|header| start + CENTRAL_HEADER_LEN as u64 + lengths(&header[28..34]))
+    })?;
+    if source.array::<4>(end)? == CENTRAL_SIGNATURE {
+        return Err(Error::damaged("the zip directory holds more members than it counts"));
+    }
     // Members that share their bytes are how a zip bomb multiplies.
     let mut by_position: Vec<&mut Member> = members.iter_mut().collect();
     by_position.sort_by_key(|member| member.header_start);
@@ -76,6 +95,11 @@ pub fn members(source: &Source, context: &Context) -> Result<Vec<Member>> {
         by_position[next - 1].limit = by_position[next].header_start;
     }
     Ok(members)
+}
+
+/// The sum of a header's 16-bit lengths.
+fn lengths(fields: &[u8]) -> u64 {
+    fields.as_chunks().0.iter().map(|field| u64::from(u16::from_le_bytes(*field))).sum()
 }
 
 fn zip_error(error: ZipError) -> Error {
@@ -166,12 +190,15 @@ impl Member {
     }
 
     pub(crate) fn data(&self) -> Result<Data> {
-        let header: [u8; LOCAL_HEADER_LEN] = self.archive.array(self.header_start)?;
-        if !header.starts_with(LOCAL_SIGNATURE) {
+        let header = self
+            .archive
+            .bytes(self.header_start, (LOCAL_HEADER_LEN + self.raw_name.len()) as u64)?;
+        let is_named = lengths(&header[26..28]) == self.raw_name.len() as u64
+            && header.ends_with(&self.raw_name);
+        if !header.starts_with(LOCAL_SIGNATURE) || !is_named {
             return Err(Error::damaged("a member is not where the zip directory says"));
         }
-        let length = |at: usize| u64::from(u16::from_le_bytes([header[at], header[at + 1]]));
-        let start = self.header_start + LOCAL_HEADER_LEN as u64 + length(26) + length(28);
+        let start = self.header_start + LOCAL_HEADER_LEN as u64 + lengths(&header[26..30]);
         if start.saturating_add(self.stored_size) > self.limit {
             return Err(Error::damaged("a member runs into what follows it"));
         }

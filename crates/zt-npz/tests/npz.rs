@@ -146,3 +146,29 @@ fn members_that_share_bytes_or_claim_too_much_are_damage() {
 fn an_archive_of_nothing_opens() {
     assert!(open(encode(Archive::new(), false)).unwrap().entries().is_empty());
 }
+
+#[test]
+fn a_damaged_directory_or_header_is_never_taken_for_something_else() {
+    let bytes = encode(archive([("a".into(), noise(1)), ("b".into(), noise(1))]), false);
+    let changes: [(&[u8], &[u8]); 3] = [
+        (b"b.npy", b"c.npy"),
+        (b"PK\x05\x06\0\0\0\0\x02\0\x02", b"PK\x05\x06\0\0\0\0\x01\0\x01"),
+        (b"<u4", b"<g4"),
+    ];
+    for (old, new) in changes {
+        let mut bytes = bytes.clone();
+        let at = find(&bytes, old);
+        bytes[at..at + new.len()].copy_from_slice(new);
+        assert_eq!(
+            open(bytes).and_then(|archive| archive.verify()).unwrap_err().kind(),
+            ErrorKind::Damaged
+        );
+    }
+}
+
+#[test]
+fn an_archive_cut_short_is_not_taken_for_one_that_it_stores() {
+    let inner = encode(noise(1), false);
+    let outer = encode(Tensor::from_vec(&[inner.len()], inner).unwrap(), false);
+    assert_eq!(open(outer[..outer.len() - 30].to_vec()).unwrap_err().kind(), ErrorKind::Damaged);
+}

@@ -46,7 +46,7 @@ impl File {
         let Reading { options, context } = Reading::new(threads, options)?;
         let input = Input::new(source, &context)?;
         let archive = detach(source.py(), || {
-            let source = input.open(mmap)?;
+            let source = input.open(mmap, &context)?;
             let Some(name) = format else { return options.open(source) };
             let unknown = || Error::invalid(format!("there is no format {name:?}"));
             options.registry().by_name(name).ok_or_else(unknown)?.open(&source, &context)

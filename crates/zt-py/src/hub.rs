@@ -40,7 +40,7 @@ pub(crate) fn gif_indices(source: &Bound<'_, PyAny>) -> PyResult<File> {
     let context = interrupt::context();
     let input = Input::new(source, &context)?;
     let gif = Gif::new().first_frame(true).transform(Transform::new().color(Color::Index));
-    let archive = detach(source.py(), || gif.open(&input.open(false)?, &context))?;
+    let archive = detach(source.py(), || gif.open(&input.open(false, &context)?, &context))?;
     Ok(File { archive, mmap: false })
 }
 
@@ -53,7 +53,7 @@ pub(crate) fn unpack(
 ) -> PyResult<Vec<Output>> {
     let bytes = share(buffer);
     detach(buffer.py(), || {
-        let arrays = zt::unpack(bytes, format, &shapes, None)?;
+        let arrays = zt::unpack(bytes, format, &shapes, None, &interrupt::context())?;
         arrays.into_iter().map(|array| Output::of(array, false)).collect()
     })
 }

@@ -51,10 +51,10 @@ impl Input {
         Ok(Self::FileObject(name.into_iter().fold(source, Source::with_name)))
     }
 
-    pub(crate) fn open(self, mmap: bool) -> zt::Result<Source> {
+    pub(crate) fn open(self, mmap: bool, context: &Context) -> zt::Result<Source> {
         match self {
-            _ if !mmap => self.into_source(),
-            Self::Text(text) if !is_url(&text) => Self::Path(text.into()).open(mmap),
+            _ if !mmap => self.into_source(context),
+            Self::Text(text) if !is_url(&text) => Self::Path(text.into()).open(mmap, context),
             #[allow(unsafe_code)]
             // SAFETY: `mmap=True` is the caller's promise, as documented, to leave the file alone.
             Self::Path(path) => unsafe { Source::map(path) },
@@ -67,10 +67,10 @@ impl Input {
 }
 
 impl IntoSource for Input {
-    fn into_source(self) -> zt::Result<Source> {
+    fn into_source(self, context: &Context) -> zt::Result<Source> {
         match self {
-            Self::Text(text) => text.into_source(),
-            Self::Path(path) => path.into_source(),
+            Self::Text(text) => text.into_source(context),
+            Self::Path(path) => path.into_source(context),
             Self::Memory(source) | Self::FileObject(source) => Ok(source),
         }
     }

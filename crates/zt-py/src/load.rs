@@ -40,7 +40,7 @@ pub(crate) fn load<'py>(
     let reading = Reading::new(threads, options)?;
     let input = Input::new(source, &reading.context)?;
     let open = || {
-        let archive = reading.options.open(input.open(mmap)?)?;
+        let archive = reading.options.open(input.open(mmap, &reading.context)?)?;
         name.map_or_else(|| archive.primary(), |name| archive.entry(&name)).cloned()
     };
     match out {
@@ -65,7 +65,7 @@ pub(crate) fn load_all<'py>(
     let reading = Reading::new(threads, options)?;
     let input = Input::new(source, &reading.context)?;
     let (archive, arrays) = detach(py, || {
-        let archive = reading.options.open(input.open(mmap)?)?;
+        let archive = reading.options.open(input.open(mmap, &reading.context)?)?;
         let context = across_entries(&archive, reading.context)?;
         let arrays = context.map(archive.entries(), |entry| Output::read(entry, mmap))?;
         Ok((archive, arrays))

@@ -19,7 +19,7 @@ fn serving(answer: impl Fn(Request, &[u8]) -> Vec<u8> + Send + Sync + 'static) -
 }
 
 fn load(http: Http, server: &Server) -> zt::Result<Tensor> {
-    zt::load(http.open(&server.url("a.npy?X-Signature=secret"))?)
+    zt::load(http.open(&server.url("a.npy?X-Signature=secret"), &zt::Context::new())?)
 }
 
 #[test]

@@ -36,7 +36,7 @@ pub(crate) struct Show {
 impl Show {
     pub(crate) fn run(&self, context: &Context) -> Result<Status> {
         let output = self.output.canonicalize().ok();
-        let mut inputs = inputs::expand(std::slice::from_ref(&self.path), context);
+        let mut inputs = inputs::expand(std::slice::from_ref(&self.path));
         inputs.retain(|input| output.is_none() || input.path.canonicalize().ok() != output);
         let mut status = Status::Fine;
         let (mut tiles, mut legend) = (Vec::new(), String::new());
@@ -70,7 +70,7 @@ impl Show {
             return Err(Error::invalid("there is nothing to show").with_path(&self.path));
         }
         SaveOptions::new().save(&self.output, Canvas::sheet(&tiles).into_tensor()?)?;
-        terminal::print(&format!("{legend}wrote {}\n", escape(self.output.display())))
+        terminal::print(format!("{legend}wrote {}\n", escape(self.output.display())))
             .map(|()| status)
     }
 
@@ -81,7 +81,7 @@ impl Show {
         side: Option<usize>,
         context: &Context,
     ) -> Result<(Vec<Canvas>, String)> {
-        let source = input.into_source()?;
+        let source = input.into_source(context)?;
         let options = OpenOptions::new().context(context.clone());
         let open = |options: &OpenOptions| {
             let archive = options.open(&source)?;
@@ -141,8 +141,7 @@ fn draw_frames(
     is_picture: bool,
     side: Option<usize>,
 ) -> Result<(Vec<Canvas>, String)> {
-    let chosen: Vec<i64> =
-        spread(frames, if side.is_some() { 1 } else { MOST_FRAMES }).map(|i| i as i64).collect();
+    let chosen: Vec<usize> = spread(frames, if side.is_some() { 1 } else { MOST_FRAMES }).collect();
     let side = side.unwrap_or(tile_side(chosen.len()));
     let draw = |frame: Result<zt::Tensor>| {
         Ok(picture::draw(&Entry::from_tensor(entry.name(), frame?).select(0)?, is_picture, side)?.0)

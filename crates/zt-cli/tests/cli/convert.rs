@@ -132,3 +132,11 @@ fn a_save_that_runs_out_of_room_keeps_the_old_file() {
     assert!(run.status == 1 && run.err.starts_with("zt: b.npy: "), "{}", run.err);
     assert_eq!((desk.read("b.npy"), desk.files()), (b"old".to_vec(), 2));
 }
+
+#[test]
+fn standard_output_is_a_file_too() {
+    let desk = Desk::new();
+    desk.save("a.npy", bytes(&[2], [3, 4]));
+    let output = desk.command("convert a.npy - --format npy").output().unwrap();
+    assert_eq!((output.stdout, desk.files()), (desk.read("a.npy"), 1));
+}

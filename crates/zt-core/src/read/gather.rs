@@ -7,6 +7,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::fetch::Fetcher;
+use crate::buffer::Buffer;
 use crate::indices::{Indices, Repr};
 use crate::{Context, Result};
 
@@ -38,6 +39,21 @@ impl Walk {
             Steps::Even { input, output } => (input * step as u64, output * step as isize),
             Steps::Listed(offsets) => offsets[step],
         }
+    }
+
+    /// Where to halve the walk: not between repeats of one offset, which one read serves.
+    fn middle(&self) -> usize {
+        let middle = self.range.start.midpoint(self.range.end);
+        let Steps::Listed(offsets) = &self.steps else { return middle };
+        let (steps, offset) = (&offsets[self.range.clone()], offsets[middle].0);
+        let edges = [
+            steps.partition_point(|step| step.0 < offset),
+            steps.partition_point(|step| step.0 <= offset),
+        ];
+        edges
+            .into_iter()
+            .find(|edge| (1..steps.len()).contains(edge))
+            .map_or(middle, |edge| self.range.start + edge)
     }
 
     fn width(&self) -> u64 {
@@ -114,7 +130,7 @@ impl Gather {
 
     fn halve(&mut self, axis: usize, mut visit: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
         let whole = self.walks[axis].range.clone();
-        let middle = whole.start.midpoint(whole.end);
+        let middle = self.walks[axis].middle();
         for half in [whole.start..middle, middle..whole.end] {
             self.walks[axis].range = half;
             visit(self)?;
@@ -133,7 +149,7 @@ impl Gather {
         &mut self,
         fetcher: &mut Fetcher,
         output: &mut [u8],
-        window: &mut Vec<u8>,
+        window: &mut Buffer,
         context: &Context,
     ) -> Result<()> {
         let (start, slot) = self.first();
@@ -144,8 +160,12 @@ impl Gather {
         if let Some(shared) = fetcher.share(start, span)? {
             return self.copy(&shared, start, output);
         }
-        if span <= WINDOW && span / self.runs() as u64 <= self.run as u64 + CHEAP_GAP {
-            window.resize(span as usize, 0);
+        let is_dense = span / self.runs() as u64 <= self.run as u64 + CHEAP_GAP;
+        if span <= WINDOW && is_dense || span == self.run as u64 {
+            if window.len() < span as usize {
+                *window = Buffer::zeroed(span as usize)?;
+            }
+            let window = &mut window[..span as usize];
             fetcher.read(start, window, context)?;
             return self.copy(window, start, output);
         }

@@ -4,7 +4,7 @@ use super::Target;
 use super::fetch::Fetcher;
 use super::gather::Gather;
 use super::swap::Swap;
-use crate::buffer::is_aligned;
+use crate::buffer::{Buffer, is_aligned};
 use crate::checksum::Checksum;
 use crate::indices::Indices;
 use crate::layout::{Layout, Storage, c_strides};
@@ -123,7 +123,7 @@ impl Raw {
                 .ok_or_else(|| Error::damaged("the array leaves its stream"));
         }
         let output = target.bytes()?;
-        gather.fetch(fetcher, output, &mut Vec::new(), context)?;
+        gather.fetch(fetcher, output, &mut Buffer::zeroed(0)?, context)?;
         self.normalize(dtype, output);
         target.finish()
     }

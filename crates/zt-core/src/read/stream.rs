@@ -126,23 +126,19 @@ impl Pieces {
 /// Chooses the axis to split and how many of its positions make a piece.
 fn plan(session: &Session, axes: &[Indices]) -> Result<(usize, usize)> {
     let row_len = |axis: usize| session.byte_len(&axes[axis + 1..]);
+    let allowed = session.entry.context().most_decoded_bytes();
     match &session.content.data {
         Data::Decoded(decoder) if decoder.selectable_axes() == 0 => Ok((0, usize::MAX)),
         Data::Decoded(decoder) => {
-            let rows = batch_rows(decoder.as_ref(), row_len(0)?);
-            Ok((
-                0,
-                if axes[0].is_ascending() {
-                    rows
-                } else {
-                    rows.max(SCATTERED_PIECE_BYTES / row_len(0)?)
-                },
-            ))
+            let row_len = row_len(0)?;
+            let least = if axes[0].is_ascending() { 1 } else { SCATTERED_PIECE_BYTES / row_len };
+            Ok((0, batch_rows(decoder.as_ref(), row_len).max(least).min(allowed / row_len).max(1)))
         }
         Data::Raw(raw) => {
-            let is_sequential =
-                raw.is_sequential() && (!raw.is_compressed() || axes[0].is_ascending());
-            let budget = if is_sequential { PIECE_BYTES } else { SCATTERED_PIECE_BYTES };
+            let is_sequential = raw.is_sequential()
+                && (!raw.is_compressed() || axes.iter().all(Indices::is_ascending));
+            let budget =
+                if is_sequential { PIECE_BYTES } else { SCATTERED_PIECE_BYTES }.min(allowed);
             let mut split = 0;
             while split + 1 < axes.len() && row_len(split)? > budget {
                 split += 1;

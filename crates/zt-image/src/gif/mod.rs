@@ -43,6 +43,7 @@ impl Gif {
 
     /// Reads only the first frame, as a still. It has indices even if later frames have other
     /// palettes.
+    #[doc(hidden)]
     #[must_use]
     pub fn first_frame(self, first_frame: bool) -> Self {
         Self { first_frame, ..self }

@@ -58,11 +58,7 @@ impl Webp {
         let entry = picture.frames(self.transform, delays.len(), move |number, pixels, _| {
             container.frames[number].decode(container.has_alpha, pixels)
         })?;
-        let mut attributes = entry.attributes().clone();
-        if delays.len() > 1 {
-            attributes.insert("delays", delays);
-        }
-        Ok(entry.with_attributes(attributes))
+        Ok(crate::animation::with_delays(entry, delays))
     }
 }
 

@@ -2,30 +2,30 @@
 
 #![allow(clippy::unwrap_used)]
 
-#[allow(dead_code)]
-mod fixtures;
-#[allow(dead_code)]
-mod round_trip;
 #[cfg(feature = "apng")]
 mod apng;
 #[cfg(feature = "bmp")]
 mod bmp;
+#[allow(dead_code)]
+mod fixtures;
 #[cfg(feature = "gif")]
 mod gif;
 #[cfg(feature = "ico")]
 mod ico;
 #[cfg(feature = "jpeg")]
 mod jpeg;
-#[cfg(feature = "jpeg")]
-mod jpeg_damage;
 #[cfg(feature = "jpeg2000")]
 mod jpeg2000;
+#[cfg(feature = "jpeg")]
+mod jpeg_damage;
 #[cfg(feature = "pcx")]
 mod pcx;
 #[cfg(feature = "png")]
 mod png;
 #[cfg(feature = "pnm")]
 mod pnm;
+#[allow(dead_code)]
+mod round_trip;
 #[cfg(feature = "sgi")]
 mod sgi;
 #[cfg(feature = "tga")]

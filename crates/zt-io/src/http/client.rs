@@ -8,7 +8,7 @@ use std::time::Duration;
 use ureq::http::{Response, StatusCode};
 use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, Body};
-use zt_core::{Error, ErrorKind, Result};
+use zt_core::{Context, Error, ErrorKind, Result};
 
 use super::Http;
 
@@ -36,15 +36,17 @@ impl Failure {
 pub(super) struct Client {
     url: String,
     options: Http,
+    pub(super) context: Context,
     /// With the process that made it: a forked child must not share its parent's connections.
     agent: Mutex<(u32, Agent)>,
 }
 
 impl Client {
-    pub(super) fn new(url: &str, options: Http) -> Self {
+    pub(super) fn new(url: &str, options: Http, context: &Context) -> Self {
         Self {
             url: url.to_owned(),
             options,
+            context: context.clone(),
             agent: Mutex::new((std::process::id(), new_agent(options))),
         }
     }
@@ -66,6 +68,7 @@ impl Client {
     ) -> Result<T> {
         let mut tries = 0;
         loop {
+            self.context.check_interrupt()?;
             match self.request(&range).and_then(&mut receive) {
                 Ok(result) => return Ok(result),
                 Err(Failure::Passing(_, asked)) if tries < self.options.retries => {

@@ -6,7 +6,7 @@ mod object;
 
 use std::time::Duration;
 
-use zt_core::{Result, Source};
+use zt_core::{Context, Result, Source};
 
 use crate::input::without_secrets;
 
@@ -47,13 +47,14 @@ impl Http {
         Self { retries, ..self }
     }
 
-    /// Fetches the start of the object, which also tells its size.
+    /// Fetches the start of the object, which also tells its size. The context's interrupt
+    /// check is made between requests, and its limits bound a download of unknown length.
     ///
     /// # Errors
     /// If the URL is malformed, or the server cannot be reached or refuses.
-    pub fn open(&self, url: &str) -> Result<Source> {
+    pub fn open(&self, url: &str, context: &Context) -> Result<Source> {
         let name = without_secrets(url);
-        match object::open(client::Client::new(url, *self)) {
+        match object::open(client::Client::new(url, *self, context)) {
             Ok(source) => Ok(source.with_name(name)),
             Err(error) => Err(error.with_path(name)),
         }

@@ -18,7 +18,7 @@ pub(super) fn open(client: Client) -> Result<Source> {
     let start = client.get(0..LEAST_FETCH, |response| match response.status() {
         // Only an empty object has no first byte.
         StatusCode::RANGE_NOT_SATISFIABLE => Ok(Start::Whole(Source::from_bytes(Vec::<u8>::new()))),
-        StatusCode::OK => download(response).map(Start::Whole),
+        StatusCode::OK => download(response, &client.context).map(Start::Whole),
         _ => {
             let (range, identity) = describe(&response)?;
             let mut head = vec![0; range.end.min(LEAST_FETCH) as usize];
@@ -144,7 +144,7 @@ impl ReadAt for Remote {
 }
 
 /// Keeps all that a server without ranges sends, in a file that has no name.
-fn download(response: Response<Body>) -> Result<Source, Failure> {
+fn download(response: Response<Body>, context: &Context) -> Result<Source, Failure> {
     check_encoding(&response)?;
     let is_bounded = response.body().content_length().is_some();
     let mut body = response.into_body().into_reader();
@@ -153,8 +153,9 @@ fn download(response: Response<Body>) -> Result<Source, Failure> {
     while let len @ 1.. = body.read(&mut block).map_err(Failure::broken)? {
         file.write_all(&block[..len]).map_err(Error::from)?;
         size += len as u64;
+        context.check_interrupt()?;
         if !is_bounded {
-            Context::new().check_decoded_bytes(size)?;
+            context.check_decoded_bytes(size)?;
         }
     }
     Ok(Source::from_file(file)?)

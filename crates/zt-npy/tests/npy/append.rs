@@ -78,3 +78,13 @@ fn rows_written_in_parts_equal_the_whole() {
     [0..2, 2..2, 2..2000].into_iter().for_each(|part| writer.push(rows(part)).unwrap());
     assert_eq!(writer.finish().unwrap().into_inner(), encode(&rows(0..2000)).unwrap());
 }
+
+#[test]
+fn concurrent_appends_all_arrive_even_if_one_rewrites_the_file() {
+    let file = holding(&fixture("fortran_big_endian.npy"));
+    let first = decode(fs::read(&file).unwrap()).unwrap();
+    std::thread::scope(|scope| {
+        (0..8).for_each(|_| drop(scope.spawn(|| append(&file, &first).unwrap())))
+    });
+    assert_eq!(**decode(fs::read(&file).unwrap()).unwrap().bytes(), first.bytes().repeat(9));
+}

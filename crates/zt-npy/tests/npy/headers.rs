@@ -87,3 +87,11 @@ fn a_dtype_that_numpy_lacks_names_a_format_that_has_it() {
         assert!(error.message().contains("safetensors"));
     }
 }
+
+#[test]
+fn millions_of_literals_meet_the_limit() {
+    assert_eq!(
+        decode(file(&format!("({}", "1,".repeat(3_000_000)), &[])).unwrap_err().kind(),
+        ErrorKind::LimitExceeded
+    );
+}
