@@ -82,11 +82,19 @@ ROWS = {
         prepare=Path.read_bytes,
     ),
     "jpeg-probe": Row(
-        "JPEG probe",
+        "JPEG probe, by path",
         data.JPEG,
         lambda path: use("zt").probe(path).entries[0].shape[:2],
         {"Pillow": lambda path: use("PIL.Image").open(path).size[::-1]},
         4,
+    ),
+    "jpeg-probe-bytes": Row(
+        "JPEG probe, in memory",
+        data.JPEG,
+        lambda buffer: use("zt").probe(buffer).entries[0].shape[:2],
+        {"Pillow": lambda buffer: use("PIL.Image").open(io.BytesIO(buffer)).size[::-1]},
+        4,
+        prepare=Path.read_bytes,
     ),
     "jpeg-batch": Row(
         "200 JPEGs to a 224x224 batch, 2 threads",

@@ -1,6 +1,5 @@
 //! Choosing a format for a file.
 
-use std::cmp::Reverse;
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
@@ -56,14 +55,19 @@ impl Registry {
     pub fn detect(&self, source: &Source) -> Result<&dyn Format> {
         let detect = || {
             let head = source.bytes(0, source.size().min(HEAD_BYTES))?;
-            let ranked = self.formats().enumerate().filter_map(|(position, format)| {
-                let confidence =
-                    Some(format.sniff(&head, source)).filter(|found| *found != Confidence::No)?;
-                let is_named = source.name().is_some_and(|name| is_named_as(name, format));
-                (is_named || confidence > Confidence::IfNamed)
-                    .then_some(((confidence, is_named, Reverse(position)), format))
-            });
-            let best = ranked.max_by_key(|(rank, _)| *rank);
+            let mut best = None;
+            for format in self.formats() {
+                let confidence = format.sniff(&head, source);
+                let is_named = || source.name().is_some_and(|name| is_named_as(name, format));
+                match (confidence, confidence > Confidence::No && is_named()) {
+                    (Confidence::Certain, true) => return Ok(format),
+                    (Confidence::No | Confidence::IfNamed, false) => {}
+                    rank if best.is_none_or(|(earlier, _)| rank > earlier) => {
+                        best = Some((rank, format))
+                    }
+                    _ => {}
+                }
+            }
             best.map(|(_, format)| format).ok_or_else(|| self.unrecognised(source, &head))
         };
         contain_panic(detect).map_err(|error| error.located(source.name(), None))

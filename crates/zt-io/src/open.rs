@@ -1,9 +1,14 @@
 //! Opening with options.
 
+use std::sync::LazyLock;
+
 use zt_core::{Archive, Context, Error, Registry, Result};
 
 use crate::IntoSource;
 use crate::catalog::{self, Medium};
+
+/// The formats with no options set. Making them anew would take as long as probing a file does.
+static PLAIN: LazyLock<Registry> = LazyLock::new(|| OpenOptions::new().registry());
 
 /// Options for opening files of any format. Nothing is converted unless one asks for it, and an
 /// option that does not apply to a file is an error.
@@ -59,36 +64,50 @@ impl OpenOptions {
     /// As [`open`](crate::open), or if an option does not apply to the file's format.
     pub fn open(&self, input: impl IntoSource) -> Result<Archive> {
         let source = input.into_source(&self.context)?;
-        let archive = self.registry().open(&source, &self.context)?;
+        let configured = self.given().next().map(|_| self.registry());
+        let archive = configured.as_ref().unwrap_or(&PLAIN).open(&source, &self.context)?;
         let named = |error| source.name().into_iter().fold(error, Error::with_path);
         self.check(archive.format().unwrap_or_default()).map_err(named)?;
         Ok(archive)
     }
 
     fn check(&self, format: &str) -> Result<()> {
-        let medium = catalog::known(format).map(|known| known.medium);
-        let has_pictures = matches!(medium, Some(Medium::Pictures | Medium::Movie));
-        let has_sound = matches!(medium, Some(Medium::Sound | Medium::Movie));
-        let options = [
-            #[cfg(feature = "_image")]
-            ("color", self.color.is_some(), has_pictures),
-            ("resize", self.size.is_some(), has_pictures),
-            ("orient", self.orient, has_pictures),
-            ("masks", self.masks, matches!(format, "png" | "apng")),
-            ("seconds", self.seconds, has_sound),
-            ("rate", self.rate, has_sound),
-            ("mono", self.mono, has_sound),
-        ];
         if self.draft && self.size.is_none() {
             return Err(Error::invalid("the draft option needs the resize option"));
         }
-        check_options(&options, format)
+        let medium = catalog::known(format).map(|known| known.medium);
+        let has_pictures = matches!(medium, Some(Medium::Pictures | Medium::Movie));
+        let has_sound = matches!(medium, Some(Medium::Sound | Medium::Movie));
+        let applies = |option| match option {
+            "masks" => matches!(format, "png" | "apng"),
+            "seconds" | "rate" | "mono" => has_sound,
+            _ => has_pictures,
+        };
+        check_options(self.given().map(|option| (option, true, applies(option))), format)
+    }
+
+    /// The names of the options that are set.
+    fn given(&self) -> impl Iterator<Item = &'static str> {
+        let options = [
+            #[cfg(feature = "_image")]
+            ("color", self.color.is_some()),
+            ("resize", self.size.is_some()),
+            ("orient", self.orient),
+            ("masks", self.masks),
+            ("seconds", self.seconds),
+            ("rate", self.rate),
+            ("mono", self.mono),
+        ];
+        options.into_iter().filter_map(|(option, is_given)| is_given.then_some(option))
     }
 }
 
 /// Fails on the first option that is given but does not apply.
-pub(crate) fn check_options(options: &[(&str, bool, bool)], format: &str) -> Result<()> {
-    match options.iter().find(|(_, is_given, applies)| *is_given && !applies) {
+pub(crate) fn check_options(
+    options: impl IntoIterator<Item = (&'static str, bool, bool)>,
+    format: &str,
+) -> Result<()> {
+    match options.into_iter().find(|(_, is_given, applies)| *is_given && !applies) {
         Some((option, ..)) => {
             Err(Error::invalid(format!("the {option} option does not apply to {format} files")))
         }

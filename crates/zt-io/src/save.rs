@@ -135,7 +135,7 @@ impl SaveOptions {
             ("version", self.version.is_some(), name == "zt"),
         ];
         let encoder = self.configure(name, path)?;
-        check_options(&options, name).map(|()| encoder)
+        check_options(options, name).map(|()| encoder)
     }
 
     #[allow(unused_variables, reason = "which options are used depends on the features")]

@@ -13,6 +13,9 @@ use crate::directory::{CENTRAL_HEADER_LEN, CENTRAL_SIGNATURE, LOCAL_HEADER_LEN, 
 /// The most that deflate can expand: 258 bytes from two bits.
 const MOST_EXPANSION: u64 = 1032;
 
+/// Up to this size a member is read once and kept, rather than once for each of its headers.
+const SMALL_MEMBER: u64 = 2 << 10;
+
 /// One file in a zip file, as the central directory lists it.
 #[derive(Clone, Debug)]
 pub struct Member {
@@ -190,19 +193,22 @@ impl Member {
     }
 
     pub(crate) fn data(&self) -> Result<Data> {
-        let header = self
-            .archive
-            .bytes(self.header_start, (LOCAL_HEADER_LEN + self.raw_name.len()) as u64)?;
+        let mut room =
+            self.archive.slice(self.header_start, self.limit.saturating_sub(self.header_start))?;
+        if room.size() <= SMALL_MEMBER {
+            room = Source::from_bytes(room.bytes(0, room.size())?);
+        }
+        let header = room.bytes(0, (LOCAL_HEADER_LEN + self.raw_name.len()) as u64)?;
         let is_named = lengths(&header[26..28]) == self.raw_name.len() as u64
             && header.ends_with(&self.raw_name);
         if !header.starts_with(LOCAL_SIGNATURE) || !is_named {
             return Err(Error::damaged("a member is not where the zip directory says"));
         }
-        let start = self.header_start + LOCAL_HEADER_LEN as u64 + lengths(&header[26..30]);
-        if start.saturating_add(self.stored_size) > self.limit {
+        let start = LOCAL_HEADER_LEN as u64 + lengths(&header[26..30]);
+        if start.saturating_add(self.stored_size) > room.size() {
             return Err(Error::damaged("a member runs into what follows it"));
         }
-        let bytes = self.archive.slice(start, self.stored_size)?;
+        let bytes = room.slice(start, self.stored_size)?;
         match self.method {
             Method::Stored if self.size == self.stored_size => Ok(Data::Stored(bytes)),
             Method::Deflated if self.size / MOST_EXPANSION <= self.stored_size => {

@@ -29,6 +29,7 @@ pub(crate) fn shown<'py>(py: Python<'py>, dtype: &DType) -> Bound<'py, PyAny> {
 pub(crate) fn to_numpy<'py>(py: Python<'py>, dtype: &DType) -> PyResult<Descr<'py>> {
     let descr = match dtype.kind() {
         _ if *dtype == DType::U8 => Ok(numpy::dtype::<u8>(py)),
+        _ if *dtype == DType::F32 => Ok(numpy::dtype::<f32>(py)),
         Kind::Record => record_to_numpy(py, dtype),
         _ if is_extension(dtype) => py
             .import("ml_dtypes")?

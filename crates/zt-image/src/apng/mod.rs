@@ -27,7 +27,7 @@ pub struct Apng {
 }
 
 impl Apng {
-    /// Reads pixels as stored, and writes at level 6.
+    /// Reads pixels as stored, and writes photographs at level 4 and drawings at level 6.
     pub fn new() -> Self {
         Self::default()
     }

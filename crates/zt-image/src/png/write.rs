@@ -12,7 +12,10 @@ use super::filter;
 use crate::raster::{Capacity, Raster};
 use crate::scanline;
 
-const DEFAULT_LEVEL: u8 = 6;
+/// With no level given, photographs get the quick one, within a few percent of the size at the
+/// usual one. Drawings, told by shrinking to under an eighth, lose much more and get the usual one.
+const QUICK_LEVEL: u8 = 4;
+const USUAL_LEVEL: u8 = 6;
 
 /// The most image data in one chunk.
 pub(crate) const CHUNK_LEN: usize = 16 << 20;
@@ -28,6 +31,8 @@ pub(crate) const CAPACITY: Capacity = Capacity {
 pub(crate) struct Writer<W: Write> {
     chunks: png::Writer<W>,
     compressor: Compressor,
+    /// Whether the caller left the level open and no image has turned out to be a drawing.
+    is_quick: bool,
     depth: BitDepth,
     pixel_len: usize,
     row_len: usize,
@@ -40,11 +45,6 @@ pub(crate) struct Writer<W: Write> {
 impl<W: Write> Writer<W> {
     /// Writes the chunks that describe the pixels.
     pub(crate) fn new(sink: W, raster: &Raster, level: Option<u8>) -> Result<Self> {
-        let level = level.unwrap_or(DEFAULT_LEVEL);
-        let effort = CompressionLvl::new(level.into()).ok().filter(|_| level <= 9);
-        let effort = effort.ok_or_else(|| {
-            Error::invalid(format!("the compression level is from 0 to 9, not {level}"))
-        })?;
         let depth = match raster.dtype {
             DType::BOOL => BitDepth::One,
             DType::U8 => BitDepth::Eight,
@@ -71,11 +71,12 @@ impl<W: Write> Writer<W> {
         }
         Ok(Self {
             chunks: encoder.write_header().map_err(from_png)?,
-            compressor: Compressor::new(effort),
+            compressor: compressor(level.unwrap_or(QUICK_LEVEL))?,
+            is_quick: level.is_none(),
             depth,
             pixel_len: raster.channels() * raster.dtype.size(),
             row_len: raster.row_len(),
-            uses_filters: level > 0 && depth != BitDepth::One && palette.is_none(),
+            uses_filters: level != Some(0) && depth != BitDepth::One && palette.is_none(),
             palette_len: palette.map(|colors| colors.len()),
         })
     }
@@ -89,9 +90,17 @@ impl<W: Write> Writer<W> {
         }
         let filtered = self.filter(pixels)?;
         context.check_interrupt()?;
+        let data = self.deflate(&filtered)?;
+        if self.is_quick && data.len() < filtered.len() / 8 {
+            (self.compressor, self.is_quick) = (compressor(USUAL_LEVEL)?, false);
+            return self.deflate(&filtered);
+        }
+        Ok(data)
+    }
+
+    fn deflate(&mut self, filtered: &[u8]) -> Result<Buffer> {
         let mut data = Buffer::zeroed(self.compressor.zlib_compress_bound(filtered.len()))?;
-        let len =
-            self.compressor.zlib_compress(&filtered, &mut data).map_err(Error::unsupported)?;
+        let len = self.compressor.zlib_compress(filtered, &mut data).map_err(Error::unsupported)?;
         data.truncate(len);
         Ok(data)
     }
@@ -122,6 +131,13 @@ impl<W: Write> Writer<W> {
     pub(crate) fn finish(self) -> Result<()> {
         self.chunks.finish().map_err(from_png)
     }
+}
+
+fn compressor(level: u8) -> Result<Compressor> {
+    let effort = CompressionLvl::new(level.into()).ok().filter(|_| level <= 9);
+    effort
+        .map(Compressor::new)
+        .ok_or_else(|| Error::invalid(format!("the compression level is from 0 to 9, not {level}")))
 }
 
 fn pack(depth: BitDepth, samples: &[u8], row: &mut [u8]) {
