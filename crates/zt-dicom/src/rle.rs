@@ -1,6 +1,7 @@
 //! Run-length encoded frames (PS3.5 annex G): one segment for each byte of a pixel.
 
 use zt_core::{ByteOrder, Context, Error, Result};
+use zt_image::codec::expand_packbits;
 
 use crate::pixels::Pixels;
 use crate::samples;
@@ -23,7 +24,7 @@ pub(crate) fn decode(
     let mut plane = context.allocate(pixels.height * pixels.width)?;
     for (segment, &start) in starts.iter().enumerate() {
         let end = starts.get(segment + 1).copied().unwrap_or(data.len());
-        let filled = expand(data.get(start..end).ok_or_else(malformed)?, &mut plane);
+        let filled = expand_packbits(data.get(start..end).ok_or_else(malformed)?, &mut plane);
         if filled < plane.len() {
             // Writers differ on whether 1-bit samples are packed.
             if pixels.bits_allocated == 1 && pixel_len == 1 && 8 * filled >= plane.len() {
@@ -39,31 +40,4 @@ pub(crate) fn decode(
         }
     }
     Ok(())
-}
-
-/// Decodes until `output` is full or the segment ends, and returns the bytes written (G.3.2).
-fn expand(mut segment: &[u8], output: &mut [u8]) -> usize {
-    let mut filled = 0;
-    while let [code, rest @ ..] = segment
-        && !rest.is_empty()
-        && filled < output.len()
-    {
-        let room = &mut output[filled..];
-        let (written, read) = match usize::from(*code) {
-            128 => (0, 0),
-            literal @ ..128 => {
-                let len = (literal + 1).min(room.len()).min(rest.len());
-                room[..len].copy_from_slice(&rest[..len]);
-                (len, len)
-            }
-            repeat => {
-                let len = (257 - repeat).min(room.len());
-                room[..len].fill(rest[0]);
-                (len, 1)
-            }
-        };
-        filled += written;
-        segment = &rest[read..];
-    }
-    filled
 }

@@ -28,6 +28,7 @@ mod animation;
 #[allow(dead_code)]
 mod exif;
 mod frames;
+mod packbits;
 mod picture;
 #[allow(dead_code)]
 mod raster;
@@ -115,6 +116,7 @@ pub mod codec {
     pub use crate::jpeg::{JpegColor, JpegStream};
     #[cfg(feature = "jpeg2000")]
     pub use crate::jpeg2000::codestream::*;
+    pub use crate::packbits::expand_packbits;
     pub use crate::picture::{Model, Orientation, Picture};
     pub use crate::transform::Conversion;
 }

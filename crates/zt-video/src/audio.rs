@@ -3,35 +3,13 @@
 use std::sync::Arc;
 
 use zt_audio::Sampling;
-use zt_audio::codec::{Codec, Packets, Pcm, Time, Track};
+use zt_audio::codec::{Packets, Pcm, Time, Track};
 use zt_core::{Context, Entry, Error, Result, Source};
 
 type Lazy<T> = Box<dyn Fn(&Context) -> Result<T> + Send + Sync>;
 
-pub(crate) struct AudioCoding {
-    pub(crate) codec: Codec,
-    pub(crate) config: Vec<u8>,
-    pub(crate) rate: u32,
-    pub(crate) channels: u32,
-}
-
-impl AudioCoding {
-    /// The bytes of one sample of every channel, if the sound is PCM.
-    pub(crate) fn pcm_frame_len(&self) -> Option<u64> {
-        let Codec::Pcm(pcm, _) = self.codec else { return None };
-        let sample_len = match pcm {
-            Pcm::I16 => 2,
-            Pcm::I24 => 3,
-            Pcm::I32 | Pcm::F32 => 4,
-            Pcm::F64 => 8,
-            _ => 1,
-        };
-        Some(sample_len * u64::from(self.channels))
-    }
-}
-
 pub(crate) struct AudioTrack {
-    pub(crate) coding: AudioCoding,
+    pub(crate) coding: Track,
     /// What the container drops from the start.
     pub(crate) skip: Option<Time>,
     /// The presentation time of the first sample kept, in seconds.
@@ -61,8 +39,7 @@ impl AudioTrack {
     }
 
     fn entry(self: &Arc<Self>, name: &str, source: &Source, sampling: Sampling) -> Entry {
-        let AudioCoding { codec, config, rate, channels } = &self.coding;
-        let mut track = Track::new(*codec, *rate, *channels as usize).config(config);
+        let mut track = self.coding.clone();
         if let Some(skip) = self.skip {
             track = track.skip(skip);
         }
@@ -86,12 +63,4 @@ pub(crate) fn pcm(bits: u32, is_float: bool) -> Result<Pcm> {
 
 pub(crate) fn unsupported_codec(name: &str) -> Error {
     Error::unsupported(format!("there is no decoder for audio of type `{}`", name.escape_debug()))
-}
-
-/// Lists a stretch of PCM as one packet.
-pub(crate) fn push_span(packets: &mut Packets, offset: u64, len: u64) -> Result<()> {
-    let len =
-        u32::try_from(len).map_err(|_| Error::unsupported("a chunk of audio is over 4 GiB"))?;
-    packets.push(offset, len);
-    Ok(())
 }

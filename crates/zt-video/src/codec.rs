@@ -1,6 +1,6 @@
 //! Video codecs, and what each container calls them.
 
-use crate::fields::four_cc;
+use zt_audio::codec::four_cc;
 
 /// A video codec. Those with a variant of their own have their headers parsed here.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -34,7 +34,6 @@ mod codec;
 mod color;
 mod cursor;
 mod decode;
-mod fields;
 mod formats;
 mod frames;
 mod index;

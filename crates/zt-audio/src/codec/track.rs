@@ -72,7 +72,7 @@ impl Packets {
 }
 
 /// An audio track of a container.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Track {
     pub(crate) codec: Codec,
     pub(crate) rate: u32,

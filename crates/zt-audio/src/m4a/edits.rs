@@ -2,8 +2,7 @@
 
 use zt_core::{Error, Result};
 
-use super::boxes::Mp4Box;
-use crate::codec::Time;
+use crate::codec::{Time, mp4};
 
 /// The longest delay that the gapless tag is believed for.
 const MOST_PRIMING: u64 = 1 << 14;
@@ -20,25 +19,20 @@ pub(super) struct Edit {
 
 impl Edit {
     /// The one edit that plays audio. Empty edits delay the track, and add no samples.
-    pub(super) fn read(trak: &Mp4Box, movie_scale: u64, track_scale: u64) -> Result<Option<Self>> {
-        let Some(elst) = trak.find_path(&[b"edts", b"elst"])? else { return Ok(None) };
-        let mut fields = elst.head()?;
-        let is_long = fields.version_and_flags()?.0 == 1;
-        let mut found = None;
-        for _ in 0..fields.u32()? {
-            let (duration, start, speed) =
-                (fields.number(is_long)?, fields.number(is_long)?, fields.u32()?);
-            if start >> if is_long { 63 } else { 31 } == 1 {
-                continue;
-            }
-            if found.is_some() || !matches!(speed, 0 | 0x1_0000) {
-                return Err(Error::unsupported(
-                    "an edit list that joins several parts or changes the speed is not supported",
-                ));
-            }
-            found = Some(Self { start, track_scale, duration, duration_scale: movie_scale });
+    pub(super) fn from_list(
+        list: &[mp4::Edit],
+        movie_scale: u64,
+        track_scale: u64,
+    ) -> Result<Option<Self>> {
+        let mut played = list.iter().filter(|edit| edit.start >= 0);
+        let Some(edit) = played.next() else { return Ok(None) };
+        if edit.changes_speed || played.next().is_some() {
+            return Err(Error::unsupported(
+                "an edit list that joins several parts or changes the speed is not supported",
+            ));
         }
-        Ok(found)
+        let (start, duration) = (edit.start.unsigned_abs(), edit.duration);
+        Ok(Some(Self { start, track_scale, duration, duration_scale: movie_scale }))
     }
 
     /// From `iTunSMPB`: a zero, the delay, the padding and the length, in hexadecimal.

@@ -2,7 +2,8 @@
 
 use zt_core::Result;
 
-use super::boxes::Mp4Box;
+use crate::codec::Fields;
+use crate::codec::mp4::Mp4Box;
 use crate::tags::{Tags, latin1};
 
 const UTF8: u32 = 1;
@@ -24,17 +25,17 @@ fn find_list(moov: &Mp4Box) -> Result<Option<Mp4Box>> {
 fn read_item(item: &Mp4Box, tags: &mut Tags) -> Result<()> {
     let key = match &item.kind {
         b"covr" => return Ok(()),
-        b"----" => latin1(item.require(b"name")?.head()?.skip(4).rest()),
+        b"----" => latin1(Fields(&item.require(b"name")?.head()?).skip(4)?.0),
         kind => latin1(kind),
     };
     for data in item.all(b"data") {
-        let mut fields = data?.head()?;
-        let (_, kind) = fields.version_and_flags()?;
-        fields.skip(4);
+        let mut fields = Fields(&data?.head()?);
+        let kind = fields.flags()?;
+        fields.skip(4)?;
         if kind == UTF8 {
-            tags.add(&key, &String::from_utf8_lossy(fields.rest()));
+            tags.add(&key, &String::from_utf8_lossy(fields.0));
         } else if matches!(&item.kind, b"trkn" | b"disk") {
-            match (fields.skip(2).u16()?, fields.u16()?) {
+            match (fields.skip(2)?.u16()?, fields.u16()?) {
                 (number, 0) => tags.add(&key, &number.to_string()),
                 (number, total) => tags.add(&key, &format!("{number}/{total}")),
             }

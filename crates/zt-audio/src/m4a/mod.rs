@@ -1,22 +1,14 @@
 //! ISO base media files (ISO/IEC 14496-12) and QuickTime movies that hold only audio.
-//!
-//! Symphonia's demuxer applies no edit list and does not tell where packets lie, so the few boxes
-//! that audio needs are read here.
 
-mod boxes;
-mod description;
 mod edits;
-mod fragments;
 mod items;
-mod table;
 
 use zt_core::codec::Confidence;
 use zt_core::{Archive, Context, Entry, Error, Format, Result, Source};
 
-use self::boxes::Mp4Box;
 use self::edits::Edit;
-use self::table::Table;
 use crate::Sampling;
+use crate::codec::mp4::{Clock, Fragments, Mp4Box, Mp4Track, SoundPackets, handler, track_id};
 use crate::codec::{Codec, Time};
 use crate::entry::Audio;
 use crate::tags::Tags;
@@ -75,7 +67,7 @@ impl Format for M4a {
             return Err(Error::unsupported("there is no audio track"));
         }
         let gapless = tags.get("itunsmpb").filter(|_| tracks.len() == 1);
-        for (number, trak) in tracks.iter().enumerate() {
+        for (number, trak) in tracks.into_iter().enumerate() {
             let name = if number == 0 { "audio".to_owned() } else { format!("audio.{number}") };
             let audio = open_track(source, &moov, trak, gapless, context);
             let entry = audio.and_then(|audio| audio.into_entry(&name, self.sampling));
@@ -96,17 +88,10 @@ impl Tracks {
         for trak in moov.all(b"trak") {
             let trak = trak?;
             if let Some(references) = trak.find_path(&[b"tref", b"chap"])? {
-                chapters.extend(
-                    references
-                        .head()?
-                        .rest()
-                        .as_chunks()
-                        .0
-                        .iter()
-                        .map(|id| u32::from_be_bytes(*id)),
-                );
+                let ids = references.head()?;
+                chapters.extend(ids.as_chunks().0.iter().map(|id| u32::from_be_bytes(*id)));
             }
-            match &trak.require(b"mdia")?.require(b"hdlr")?.head()?.skip(8).array()? {
+            match &handler(&trak)? {
                 b"soun" => audio.push(trak),
                 b"vide" => videos.push(track_id(&trak)?),
                 _ => {}
@@ -118,19 +103,8 @@ impl Tracks {
     }
 }
 
-/// The field that follows the times of creation and modification in `mvhd`, `tkhd` and `mdhd`.
-fn field_after_times(header: &Mp4Box) -> Result<u32> {
-    let mut fields = header.head()?;
-    let (version, _) = fields.version_and_flags()?;
-    fields.skip(if version == 1 { 16 } else { 8 }).u32()
-}
-
-fn track_id(trak: &Mp4Box) -> Result<u32> {
-    field_after_times(&trak.require(b"tkhd")?)
-}
-
-fn timescale(header: &Mp4Box) -> Result<u64> {
-    match field_after_times(header)? {
+fn timescale(clock: Clock) -> Result<u64> {
+    match clock.timescale {
         0 => Err(Error::damaged("a timescale is 0")),
         timescale => Ok(timescale.into()),
     }
@@ -139,47 +113,40 @@ fn timescale(header: &Mp4Box) -> Result<u64> {
 fn open_track(
     source: &Source,
     moov: &Mp4Box,
-    trak: &Mp4Box,
+    trak: Mp4Box,
     gapless: Option<&str>,
     context: &Context,
 ) -> Result<Audio> {
-    let mdia = trak.require(b"mdia")?;
-    let stbl = mdia.require(b"minf")?.require(b"stbl")?;
-    let scale = timescale(&mdia.require(b"mdhd")?)?;
-    let mut track = description::read(&stbl.require(b"stsd")?, scale)?;
-    let edit = match gapless
-        .filter(|_| track.codec == Codec::Aac)
-        .and_then(|tag| Edit::from_gapless_tag(tag, scale))
+    let track = Mp4Track::new(&Mp4Box::root(source), moov, trak)?;
+    let scale = timescale(track.clock)?;
+    let mut sound = track.sound(context)?;
+    if sound.codec == Codec::Mpeg
+        && let Some(offset) = track.first_offset()?
     {
+        sound = sound.config(&source.array::<4>(offset)?);
+    }
+    let gapless = gapless.filter(|_| sound.codec == Codec::Aac);
+    let edit = match gapless.and_then(|tag| Edit::from_gapless_tag(tag, scale)) {
         Some(edit) => Some(edit),
-        None => Edit::read(trak, timescale(&moov.require(b"mvhd")?)?, scale)?,
+        None => {
+            let movie_scale = timescale(Clock::read(&moov.require(b"mvhd")?)?)?;
+            Edit::from_list(&track.edits(context)?, movie_scale, scale)?
+        }
     };
     if let Some(edit) = edit {
-        track = track.skip(Time::new(edit.start, scale));
-    }
-    let row_len = match track.codec {
-        Codec::Pcm(pcm, _) => Some((pcm.width() * track.channels) as u64),
-        _ => None,
-    };
-    if track.codec == Codec::Mpeg
-        && let Some(offset) = table::first_offset(&stbl)?
-    {
-        track = track.config(&source.array::<4>(offset)?);
+        sound = sound.skip(Time::new(edit.start, scale));
     }
 
-    let (id, mvex, file) = (track_id(trak)?, moov.find(b"mvex")?, source.clone());
     // For these codecs the tables tell the length, with no need to read every packet.
-    let is_tabled =
-        mvex.is_none() && matches!(track.codec, Codec::Aac | Codec::Alac | Codec::Pcm(..));
-    let audio = track.into_audio(source, move |context| {
-        let mut table = Table::new(file.size(), context);
-        table.read(&stbl, row_len)?;
-        if let Some(mvex) = &mvex {
-            fragments::read(&Mp4Box::root(&file), mvex, id, &mut table)?;
-        }
-        let length = edit.and_then(|edit| edit.length(table.duration()));
-        let mut packets = table.finish(scale);
-        if let Some(length) = length {
+    let is_tabled = moov.find(b"mvex")?.is_none()
+        && matches!(sound.codec, Codec::Aac | Codec::Alac | Codec::Pcm(..));
+    let audio = sound.clone().into_audio(source, move |context| {
+        let SoundPackets { mut packets, duration, last_duration } =
+            track.sound_packets(&sound, Fragments::InFile, context)?;
+        // Some muxers put 0 for a duration that they do not know.
+        let last = last_duration.filter(|&ticks| ticks > 0);
+        packets.last_duration = last.map(|ticks| Time::new(ticks.unsigned_abs(), scale));
+        if let Some(length) = edit.and_then(|edit| edit.length(duration.cast_unsigned())) {
             packets.set_length(length);
         }
         Ok(packets)

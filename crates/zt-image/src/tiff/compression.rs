@@ -9,6 +9,7 @@ use zt_core::{Error, Result};
 use super::directory::Directory;
 use super::fax::{self, Coding};
 use super::tag;
+use crate::packbits::expand_packbits;
 
 pub(super) const NONE: u64 = 1;
 pub(super) const DEFLATE: u64 = 8;
@@ -114,7 +115,7 @@ impl Expander {
         output: &mut [u8],
     ) -> Result<usize> {
         match scheme {
-            Scheme::PackBits => Ok(unpack_bits(input, output)),
+            Scheme::PackBits => Ok(expand_packbits(input, output)),
             Scheme::Lzw => self.lzw(input, output),
             Scheme::Deflate => {
                 match self
@@ -185,31 +186,4 @@ fn fill(mut stream: impl Read, mut output: &mut [u8]) -> Result<usize> {
         }
     }
     stream.read(&mut [0]).map(|_| len).map_err(Error::from_codec)
-}
-
-/// TIFF 6.0 section 9.
-fn unpack_bits(mut input: &[u8], output: &mut [u8]) -> usize {
-    let mut filled = 0;
-    while let [code, rest @ ..] = input
-        && !rest.is_empty()
-        && filled < output.len()
-    {
-        let room = &mut output[filled..];
-        let (written, read) = match usize::from(*code) {
-            128 => (0, 0),
-            literal @ ..128 => {
-                let len = (literal + 1).min(room.len()).min(rest.len());
-                room[..len].copy_from_slice(&rest[..len]);
-                (len, len)
-            }
-            repeat => {
-                let len = (257 - repeat).min(room.len());
-                room[..len].fill(rest[0]);
-                (len, 1)
-            }
-        };
-        filled += written;
-        input = &rest[read..];
-    }
-    filled
 }

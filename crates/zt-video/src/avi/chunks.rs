@@ -3,10 +3,10 @@
 use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
 
+use zt_audio::codec::{Fields, four_cc};
 use zt_core::codec::Reader;
 use zt_core::{Context, Error, Result, Source};
 
-use crate::fields::{Fields, four_cc};
 use crate::track::{Packet, check_packet_count};
 
 /// A RIFF chunk. The body of a list starts after the list's type.

@@ -3,14 +3,13 @@
 mod chunks;
 pub(crate) mod streams;
 
-use zt_audio::codec::Packets;
+use zt_audio::codec::{Fields, Packets};
 use zt_core::codec::Confidence;
 use zt_core::{Context, Error, Result, Source};
 
 use self::chunks::{Chunk, Layout, Stream};
 use crate::audio::AudioTrack;
 use crate::codec::Codec;
-use crate::fields::Fields;
 use crate::movie::Movie;
 use crate::track::{Listing, Timeline, VideoTrack};
 

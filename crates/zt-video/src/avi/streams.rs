@@ -1,11 +1,10 @@
 //! Stream formats: `BITMAPINFOHEADER` and `WAVEFORMATEX`. Matroska borrows both.
 
-use zt_audio::codec::{Codec as AudioCodec, Pcm};
+use zt_audio::codec::{Codec as AudioCodec, Fields, Pcm, Track as AudioCoding};
 use zt_core::{ByteOrder, Result};
 
-use crate::audio::{AudioCoding, pcm, unsupported_codec};
+use crate::audio::{pcm, unsupported_codec};
 use crate::codec::Codec;
-use crate::fields::Fields;
 use crate::track::Coding;
 
 const EXTENSIBLE: u16 = 0xfffe;
@@ -49,5 +48,5 @@ pub(crate) fn audio_coding(format: &[u8]) -> Result<AudioCoding> {
         _ => return Err(unsupported_codec(&format!("WAVE format {tag:#06x}"))),
     };
     let config = if matches!(codec, AudioCodec::Aac | AudioCodec::Flac) { extra.0 } else { &[] };
-    Ok(AudioCoding { codec, config: config.to_vec(), rate, channels })
+    Ok(AudioCoding::new(codec, rate, channels).config(config))
 }

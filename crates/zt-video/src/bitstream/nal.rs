@@ -3,11 +3,11 @@
 use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
+use zt_audio::codec::Fields;
 use zt_core::{Error, Result};
 
 use super::Extent;
 use crate::codec::Codec;
-use crate::fields::Fields;
 use crate::track::Coding;
 
 pub(crate) const START_CODE: [u8; 3] = [0, 0, 1];

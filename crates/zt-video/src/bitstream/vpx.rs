@@ -1,10 +1,10 @@
 //! The frame headers of VP8 (RFC 6386, section 9.1) and VP9 (its specification, section 6.2).
 
+use zt_audio::codec::Fields;
 use zt_core::{Error, Result};
 
 use super::bits::Bits;
 use super::{Access, Header, no_picture};
-use crate::fields::Fields;
 
 fn header(shows: bool, is_key: bool) -> Header {
     Header { shows, access: if is_key { Access::Closed } else { Access::No }, ..Header::HIDDEN }

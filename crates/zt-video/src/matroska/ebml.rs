@@ -2,10 +2,9 @@
 
 use std::io::{Read, Seek, SeekFrom};
 
+use zt_audio::codec::Fields;
 use zt_core::codec::Reader;
 use zt_core::{Error, Result, Source};
-
-use crate::fields::Fields;
 
 pub(super) const HEADER: u32 = 0x1a45_dfa3;
 pub(super) const SEGMENT: u32 = 0x1853_8067;

@@ -1,11 +1,11 @@
 //! Track entries (RFC 9559, section 5.1.4).
 
-use zt_audio::codec::{Codec as AudioCodec, Packets, Pcm, Time};
+use zt_audio::codec::{Codec as AudioCodec, Packets, Pcm, Time, Track as AudioCoding};
 use zt_core::{ByteOrder, Error, Result};
 
 use super::clusters::{Segment, Wanted};
 use super::ebml::Children;
-use crate::audio::{AudioCoding, AudioTrack, pcm, unsupported_codec};
+use crate::audio::{AudioTrack, pcm, unsupported_codec};
 use crate::avi::streams;
 use crate::codec::Codec;
 use crate::color::ColorTags;
@@ -175,7 +175,7 @@ impl<'a> Track<'a> {
         };
         let rate = audio.float(SAMPLING_FREQUENCY).unwrap_or(8000.0).round() as u32;
         let channels = number(CHANNELS).unwrap_or(1);
-        Ok(AudioCoding { codec, config: private.to_vec(), rate, channels })
+        Ok(AudioCoding::new(codec, rate, channels as usize).config(private))
     }
 }
 

@@ -1,20 +1,16 @@
 //! MP4 and QuickTime movies.
 
-mod boxes;
 mod description;
-mod fragments;
-mod samples;
 mod tracks;
 
 use std::sync::Arc;
 
+use zt_audio::codec::four_cc;
+use zt_audio::codec::mp4::{Clock, Mp4Box, handler, indexed_len};
 use zt_core::codec::Confidence;
-use zt_core::{Bytes, Context, Error, Result, Source};
+use zt_core::{Context, Error, ErrorKind, Result, Source};
 
-use self::boxes::{Boxes, Header};
-use self::fragments::Fragment;
 use self::tracks::Track;
-use crate::fields::four_cc;
 use crate::movie::Movie;
 use crate::track::{Listing, VideoTrack, check_packet_count};
 
@@ -32,51 +28,56 @@ pub(crate) fn sniff(head: &[u8]) -> Confidence {
 
 /// The boxes that describe a movie.
 struct Headers {
-    file_size: u64,
-    movie: Bytes,
-    fragments: Vec<Fragment>,
+    file: Mp4Box,
+    moov: Mp4Box,
+    /// The ticks in a second of the movie's own time.
+    timescale: u32,
+    fragments: Vec<Mp4Box>,
 }
 
 /// What a walk over the top-level boxes finds.
 #[derive(Default)]
 struct Outline {
-    movie: Option<Bytes>,
-    fragments: Vec<Fragment>,
+    moov: Option<Mp4Box>,
+    fragments: Vec<Mp4Box>,
     is_still: bool,
     /// Why the file seems to be cut short, and whether fragments may be lost with it.
     cut: Option<(Error, bool)>,
 }
 
 impl Outline {
-    fn read(source: &Source, context: &Context) -> Result<Self> {
+    fn read(file: &Mp4Box, context: &Context) -> Result<Self> {
         let mut outline = Self::default();
-        let (mut offset, mut held, mut last) = (0, 0, [0; 4]);
-        while offset < source.size() {
+        let (mut left, mut held, mut last) = (file.end, 0, [0; 4]);
+        let mut cut_kind = None;
+        for child in file.children() {
             context.check_interrupt()?;
-            let available = source.size() - offset;
-            let header = Header::parse(&source.bytes(offset, available.min(16))?, available);
-            let Header { kind, header_len, len } = match header {
-                Ok(header) if header.len <= available => header,
-                header => {
-                    outline.end_early(header.ok().map(|header| header.kind), last);
+            let child = match child {
+                Ok(child) if !child.is_cut => child,
+                Err(error) if error.kind() != ErrorKind::Damaged => return Err(error),
+                child => {
+                    cut_kind = child.ok().map(|child| child.kind);
                     break;
                 }
             };
-            let mut body = || {
-                held += len;
+            (left, last) = (file.end - child.end, child.kind);
+            let mut load = || {
+                held += child.end - child.offset;
                 context.limits().check_header_bytes(held)?;
-                source.bytes(offset + header_len, len - header_len)
+                child.clone().load(context).map(Mp4Box::strict)
             };
-            match &kind {
-                b"moov" if outline.movie.is_none() => outline.movie = Some(body()?),
-                b"moof" => outline.fragments.push(Fragment { offset, body: body()? }),
+            match &last {
+                b"moov" if outline.moov.is_none() => outline.moov = Some(load()?),
+                b"moof" => outline.fragments.push(load()?),
                 b"meta" => outline.is_still = true,
-                b"sidx" if fragments::indexed_len(&body()?)? > available - len => {
+                b"sidx" if indexed_len(&load()?, context)? > left => {
                     outline.cut = Some((Error::damaged("cut short: fragments are missing"), true));
                 }
                 _ => {}
             }
-            (offset, last) = (offset + len, kind);
+        }
+        if left > 0 {
+            outline.end_early(cut_kind, last);
         }
         Ok(outline)
     }
@@ -96,37 +97,40 @@ impl Outline {
     }
 
     fn is_fragmented(&self) -> bool {
-        let movie = self.movie.as_deref().and_then(|movie| Boxes::parse(movie).ok());
-        movie.is_some_and(|movie| movie.find(b"mvex").is_some())
+        self.moov.as_ref().is_some_and(|moov| matches!(moov.find(b"mvex"), Ok(Some(_))))
     }
 }
 
 pub(crate) fn parse(source: &Source, context: &Context) -> Result<Movie> {
-    let outline = Outline::read(source, context)?;
+    let file = Mp4Box::root(source);
+    let outline = Outline::read(&file, context)?;
     let is_fragmented = outline.is_fragmented();
-    let Outline { movie, fragments, is_still, cut } = outline;
+    let Outline { moov, fragments, is_still, cut } = outline;
     let still =
         || Error::unsupported("HEIF and AVIF images are not supported; convert them to PNG");
-    let (movie, cut) = match (movie, cut) {
+    let (moov, cut) = match (moov, cut) {
         (None, _) if is_still => return Err(still()),
         (None, Some((error, _))) => return Err(error),
         (None, None) => return Err(Error::damaged("there is no `moov` box: it may be unfinished")),
         // Without all the fragments, the number of frames is unknown.
         (Some(_), Some((error, true))) if is_fragmented => return Err(error),
-        (Some(movie), cut) => (movie, cut),
+        (Some(moov), cut) => (moov, cut),
     };
-    let headers = Arc::new(Headers { file_size: source.size(), movie, fragments });
-    let boxes = Boxes::parse(&headers.movie)?;
-    if boxes.find(b"cmov").is_some() {
+    if moov.find(b"cmov")?.is_some() {
         return Err(Error::unsupported("compressed QuickTime headers; remux the movie"));
     }
-    let duration = tracks::clock(boxes.require(b"mvhd")?)?.1.filter(|_| !is_fragmented);
+    let clock = Clock::read(&moov.require(b"mvhd")?)?;
+    let timescale = tracks::timescale(clock);
+    let duration = clock.duration.filter(|_| !is_fragmented);
+    let duration = duration.map(|ticks| ticks as f64 / f64::from(timescale));
+    let headers = Arc::new(Headers { file, moov, timescale, fragments });
     let mut movie = Movie { duration, ..Movie::default() };
     let mut listed = 0;
-    for (position, trak) in boxes.all(b"trak").enumerate() {
+    for (position, trak) in headers.moov.all(b"trak").enumerate() {
         Movie::check_track_count(position + 1)?;
-        let track = || Track::parse(&headers, position);
-        match &tracks::handler(trak)? {
+        let trak = trak?;
+        let track = || Track::new(&headers, trak.clone(), context);
+        match &handler(&trak)? {
             b"vide" => {
                 let video = track().and_then(|track| track.video(context));
                 if let Ok(VideoTrack { listing: Listing::Table(packets), .. }) = &video {
@@ -135,7 +139,7 @@ pub(crate) fn parse(source: &Source, context: &Context) -> Result<Movie> {
                 }
                 movie.video.push(video);
             }
-            b"soun" => movie.audio.push(track().and_then(Track::audio)),
+            b"soun" => movie.audio.push(track().and_then(|track| track.audio(context))),
             b"pict" if is_still => return Err(still()),
             _ => {}
         }

@@ -3,6 +3,7 @@
 pub(crate) mod parameters;
 pub(crate) mod slice;
 
+use zt_audio::codec::Fields;
 use zt_core::{Error, Result};
 
 use self::parameters::{Counting, Parameters};
@@ -10,7 +11,6 @@ use self::slice::{Slice, Structure};
 use super::bits::Bits;
 use super::nal::{check_slice, unescape, unwrap_count};
 use super::{Access, Extent, Header, no_picture};
-use crate::fields::Fields;
 
 pub(crate) const SLICE: u8 = 1;
 pub(crate) const IDR_SLICE: u8 = 5;

@@ -1,0 +1,17 @@
+//! ISO base media files (ISO/IEC 14496-12) and QuickTime movies, for sound and video alike.
+//!
+//! Symphonia's demuxer applies no edit list and does not tell where packets lie, so the boxes are
+//! read here. How an edit trims a track is left to the format.
+
+mod boxes;
+mod description;
+mod fragments;
+mod samples;
+mod table;
+mod track;
+
+pub use boxes::Mp4Box;
+pub use description::elementary_stream;
+pub use fragments::{Fragments, indexed_len};
+pub use samples::{Sample, SoundPackets};
+pub use track::{Clock, Edit, Mp4Track, handler, track_id};
