@@ -142,7 +142,7 @@ def test_a_slice_of_a_remote_npz_moves_a_small_part(server):
 
 def test_frames_of_a_remote_mp4_move_a_small_part(server, fixtures):
     path = fixtures / "video" / "b_frames.mp4"
-    padding = struct.pack(">I4s", 128 << 20, b"free").ljust(128 << 20, b"\0")
+    padding = struct.pack(">I4s", 500 << 20, b"free").ljust(500 << 20, b"\0")
     server.files["/a.mp4"] = path.read_bytes() + padding
     assert_array_equal(zt.open(f"{server.url}/a.mp4")["video"][5:8], zt.load(path)[5:8])
     assert server.moved < 0.02 * len(padding)

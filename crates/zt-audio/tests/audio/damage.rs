@@ -119,3 +119,10 @@ fn lost_and_changed_ogg_pages_are_noticed() {
 fn a_chain_of_ogg_streams_is_not_cut_to_its_first() {
     assert_refused(&fixture("celt.opus").repeat(2), Unsupported, "chain");
 }
+
+#[test]
+fn a_fragmented_m4a_cut_inside_the_header_of_a_fragment_is_damage() {
+    let file = fixture("aac-fragmented.m4a");
+    let last_fragment = file.windows(4).rposition(|kind| kind == b"moof").unwrap();
+    assert_refused(&file[..last_fragment + 1], Damaged, "cut short");
+}

@@ -5,10 +5,9 @@ mod tracks;
 
 use std::sync::Arc;
 
-use zt_audio::codec::four_cc;
-use zt_audio::codec::mp4::{Clock, Mp4Box, handler, indexed_len};
+use zt_audio::codec::mp4::{Clock, Mp4Box, Outline, handler};
 use zt_core::codec::Confidence;
-use zt_core::{Context, Error, ErrorKind, Result, Source};
+use zt_core::{Context, Error, Result, Source};
 
 use self::tracks::Track;
 use crate::movie::Movie;
@@ -33,72 +32,6 @@ struct Headers {
     /// The ticks in a second of the movie's own time.
     timescale: u32,
     fragments: Vec<Mp4Box>,
-}
-
-/// What a walk over the top-level boxes finds.
-#[derive(Default)]
-struct Outline {
-    moov: Option<Mp4Box>,
-    fragments: Vec<Mp4Box>,
-    is_still: bool,
-    /// Why the file seems to be cut short, and whether fragments may be lost with it.
-    cut: Option<(Error, bool)>,
-}
-
-impl Outline {
-    fn read(file: &Mp4Box, context: &Context) -> Result<Self> {
-        let mut outline = Self::default();
-        let (mut left, mut held, mut last) = (file.end, 0, [0; 4]);
-        let mut cut_kind = None;
-        for child in file.children() {
-            context.check_interrupt()?;
-            let child = match child {
-                Ok(child) if !child.is_cut => child,
-                Err(error) if error.kind() != ErrorKind::Damaged => return Err(error),
-                child => {
-                    cut_kind = child.ok().map(|child| child.kind);
-                    break;
-                }
-            };
-            (left, last) = (file.end - child.end, child.kind);
-            let mut load = || {
-                held += child.end - child.offset;
-                context.limits().check_header_bytes(held)?;
-                child.clone().load(context).map(Mp4Box::strict)
-            };
-            match &last {
-                b"moov" if outline.moov.is_none() => outline.moov = Some(load()?),
-                b"moof" => outline.fragments.push(load()?),
-                b"meta" => outline.is_still = true,
-                b"sidx" if indexed_len(&load()?, context)? > left => {
-                    outline.cut = Some((Error::damaged("cut short: fragments are missing"), true));
-                }
-                _ => {}
-            }
-        }
-        if left > 0 {
-            outline.end_early(cut_kind, last);
-        }
-        Ok(outline)
-    }
-
-    /// Tells a box that was cut from stray bytes after the last one.
-    fn end_early(&mut self, kind: Option<[u8; 4]>, last: [u8; 4]) {
-        let cut = |what: &str| Error::damaged(format!("cut short inside {what}"));
-        match kind.as_ref() {
-            Some(kind @ (b"mdat" | b"moov" | b"moof" | b"sidx" | b"styp" | b"free" | b"mfra")) => {
-                self.cut = Some((cut(&format!("the `{}` box", four_cc(*kind))), kind != b"mfra"));
-            }
-            None if &last != b"mfra" && self.is_fragmented() => {
-                self.cut = Some((cut("the header of a box"), true));
-            }
-            _ => {}
-        }
-    }
-
-    fn is_fragmented(&self) -> bool {
-        self.moov.as_ref().is_some_and(|moov| matches!(moov.find(b"mvex"), Ok(Some(_))))
-    }
 }
 
 pub(crate) fn parse(source: &Source, context: &Context) -> Result<Movie> {

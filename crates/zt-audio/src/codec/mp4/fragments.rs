@@ -144,7 +144,10 @@ impl Mp4Track {
             Fragments::Listed([]) => return Ok(()),
             Fragments::Listed(moofs) => &mut moofs.iter().cloned().map(Ok),
             Fragments::InFile if self.moov.find(b"mvex")?.is_none() => return Ok(()),
-            Fragments::InFile => &mut self.file.all(b"moof"),
+            Fragments::InFile => match super::Outline::read(&self.file, context)? {
+                super::Outline { cut: Some((error, true)), .. } => return Err(error),
+                outline => &mut outline.fragments.into_iter().map(Ok),
+            },
         };
         let id = track_id(&self.trak)?;
         let inherited = Defaults::by_track(&self.moov.require(b"mvex")?)?;
@@ -188,7 +191,7 @@ fn decoding_time(traf: &Mp4Box) -> Result<Option<i64>> {
 }
 
 /// How many bytes a `sidx` box says follow it (section 8.16.3).
-pub fn indexed_len(sidx: &Mp4Box, context: &Context) -> Result<u64> {
+pub(super) fn indexed_len(sidx: &Mp4Box, context: &Context) -> Result<u64> {
     let mut fields = Fields(&sidx.bytes(context)?);
     let time_len = fields.time_len()?;
     let gap = fields.skip(8 + time_len)?.uint(time_len)?;

@@ -6,12 +6,14 @@
 mod boxes;
 mod description;
 mod fragments;
+mod outline;
 mod samples;
 mod table;
 mod track;
 
 pub use boxes::Mp4Box;
 pub use description::elementary_stream;
-pub use fragments::{Fragments, indexed_len};
+pub use fragments::Fragments;
+pub use outline::Outline;
 pub use samples::{Sample, SoundPackets};
 pub use track::{Clock, Edit, Mp4Track, handler, track_id};
