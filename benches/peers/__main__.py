@@ -16,7 +16,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="cargo xtask bench", description=__doc__)
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"the start of any of: {' '.join(ROWS)}")
     parser.add_argument("--scale", type=int, default=1, help="multiply the size of the data")
-    parser.add_argument("--runs", type=int, default=5, help="the least number of timed runs (default 5)")
+    parser.add_argument("--turns", type=int, default=5, help="how often each contender is timed (default 5)")
     parser.add_argument("--ours-only", action="store_true", help="leave the peers out")
     parser.add_argument("--discard", action="store_true", help="delete the data after each row")
     parser.add_argument("--chart", type=Path, metavar="SVG", help="draw the rows that have a target")
@@ -28,7 +28,7 @@ def main() -> int:
     print(report.environment(), report.HEADER, sep="\n\n", flush=True)
     outcomes = []
     for name in names:
-        outcomes.append(compare(name, args.scale, args.runs, args.ours_only))
+        outcomes.append(compare(name, args.scale, args.turns, args.ours_only))
         print(report.line(outcomes[-1]), flush=True)
         if args.discard:
             shutil.rmtree(data.folder(args.scale))

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import functools
 import hashlib
 import multiprocessing
 import os
-import statistics
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -19,16 +20,14 @@ from peers.data import Array
 from peers.row import Row
 from peers.rows import ROWS
 
-T = TypeVar("T")
-
 OURS = "zt"
-LEAST_SECONDS = 0.7
+TURN_SECONDS = 0.1
 
 
 @dataclass
 class Measurement:
     seconds: float
-    """The median of the runs."""
+    """The best of the runs."""
     peak: int
     """The most resident memory that one run added, mapped pages included."""
     encoded_size: int | None
@@ -64,41 +63,66 @@ def evict(path: Path) -> None:
         os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
-def measure(name: str, contender: str, scale: int, runs: int) -> Measurement:
-    row = ROWS[name]
-    work = row.ours if contender == OURS else row.peers[contender]
-    path = row.file(scale)
-    argument = row.prepare(path)
-    result, peak = work(argument), 0
-    times: list[float] = []
-    while len(times) < runs or sum(times) < LEAST_SECONDS:
-        # Freeing the last result, or replacing its file, is not part of the work.
-        if isinstance(result, Path):
-            result.unlink()
-        del result
-        if row.cold:
-            evict(path)
-        if not times:
-            Path("/proc/self/clear_refs").write_text("5")
-            peak = -memory("VmRSS")
+class Runner:
+    """One contender of a row, in the process that is kept for it."""
+
+    def __init__(self, name: str, contender: str, scale: int) -> None:
+        self.row = ROWS[name]
+        self.work = self.row.ours if contender == OURS else self.row.peers[contender]
+        self.path = self.row.file(scale)
+        self.argument = self.row.prepare(self.path)
+
+    def once(self) -> tuple[float, Any]:
+        if self.row.cold:
+            evict(self.path)
         start = time.perf_counter()
-        result = work(argument)
-        times.append(time.perf_counter() - start)
-        if len(times) == 1:
-            peak += memory("VmHWM")
-    size = (
-        result.stat().st_size
-        if isinstance(result, Path)
-        else len(result)
-        if isinstance(result, bytes)
-        else None
-    )
-    measurement = Measurement(
-        statistics.median(times), max(peak, 0), size, *summarise(row, row.decode(result))
-    )
+        result = self.work(self.argument)
+        return time.perf_counter() - start, result
+
+    def turn(self) -> float:
+        """The best of a short spell of runs."""
+        times: list[float] = []
+        while sum(times) < TURN_SECONDS:
+            seconds, result = self.once()
+            times.append(seconds)
+            discard(result)
+            del result
+        return min(times)
+
+    def examine(self) -> Measurement:
+        """Warms up, then runs once more for the memory and the result."""
+        discard(self.once()[1])
+        Path("/proc/self/clear_refs").write_text("5")
+        before = memory("VmRSS")
+        seconds, result = self.once()
+        peak = max(memory("VmHWM") - before, 0)
+        size = (
+            result.stat().st_size
+            if isinstance(result, Path)
+            else len(result)
+            if isinstance(result, bytes)
+            else None
+        )
+        measurement = Measurement(seconds, peak, size, *summarise(self.row, self.row.decode(result)))
+        discard(result)
+        return measurement
+
+
+def discard(result: Any) -> None:
+    """Replacing the last run's file is not part of the work."""
     if isinstance(result, Path):
         result.unlink()
-    return measurement
+
+
+runner = functools.cache(Runner)
+
+
+def examine(name: str, contender: str, scale: int) -> Measurement:
+    return runner(name, contender, scale).examine()
+
+
+def take_turn(name: str, contender: str, scale: int) -> float:
+    return runner(name, contender, scale).turn()
 
 
 def summarise(row: Row, result: Any) -> tuple[list[tuple[int, ...]], str, Array]:
@@ -114,9 +138,8 @@ def summarise(row: Row, result: Any) -> tuple[list[tuple[int, ...]], str, Array]
     return [array.shape for array in arrays], digest.hexdigest(), sample
 
 
-def apart(function: Callable[..., T], *arguments: Any) -> T:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
+def process() -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
 
 
 def make_file(name: str, scale: int) -> None:
@@ -132,20 +155,35 @@ def disagreement(row: Row, ours: Measurement, theirs: Measurement) -> str | None
     return None if error <= row.tolerance else f"values off by {error:.2g} on average"
 
 
-def compare(name: str, scale: int, runs: int, ours_only: bool) -> Outcome:
+def measure(name: str, scale: int, turns: int, ours_only: bool) -> Outcome:
+    """The contenders take turns, so that a busy spell of the machine falls on all of them."""
+    with ExitStack() as stack:
+        pools = {OURS: stack.enter_context(process())}
+        outcome = Outcome(ROWS[name], pools[OURS].submit(examine, name, OURS, scale).result())
+        for peer in () if ours_only else outcome.row.peers:
+            pools[peer] = stack.enter_context(process())
+            try:
+                outcome.peers[peer] = pools[peer].submit(examine, name, peer, scale).result()
+            except ImportError:
+                outcome.notes.append(f"{peer} is missing")
+            except Exception as error:
+                outcome.notes.append(f"{peer} failed: {type(error).__name__}")
+        for _ in range(turns):
+            for contender, found in ({OURS: outcome.ours} | outcome.peers).items():
+                found.seconds = min(
+                    found.seconds, pools[contender].submit(take_turn, name, contender, scale).result()
+                )
+    return outcome
+
+
+def compare(name: str, scale: int, turns: int, ours_only: bool) -> Outcome:
     row = ROWS[name]
-    apart(make_file, name, scale)
-    outcome = Outcome(row, apart(measure, name, OURS, scale, runs))
-    for peer in () if ours_only else row.peers:
-        try:
-            outcome.peers[peer] = apart(measure, name, peer, scale, runs)
-        except ImportError:
-            outcome.notes.append(f"{peer} is missing")
-        except Exception as error:
-            outcome.notes.append(f"{peer} failed: {type(error).__name__}")
-        else:
-            if difference := disagreement(row, outcome.ours, outcome.peers[peer]):
-                outcome.problems.append(f"{peer} gives {difference}")
+    with process() as pool:
+        pool.submit(make_file, name, scale).result()
+    outcome = measure(name, scale, turns, ours_only)
+    for peer, theirs in outcome.peers.items():
+        if difference := disagreement(row, outcome.ours, theirs):
+            outcome.problems.append(f"{peer} gives {difference}")
     if (
         outcome.fastest
         and outcome.ours.encoded_size

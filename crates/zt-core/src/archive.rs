@@ -19,7 +19,7 @@ type Check = Arc<dyn Fn(&Context) -> Result<()> + Send + Sync>;
 #[derive(Clone, Default)]
 pub struct Archive {
     entries: Vec<Entry>,
-    positions: HashMap<Box<str>, usize>,
+    positions: HashMap<Arc<str>, usize>,
     attributes: Attributes,
     remarks: Vec<String>,
     primary: Option<Box<str>>,
@@ -121,7 +121,7 @@ impl Archive {
         if self.positions.contains_key(entry.name()) {
             return Err(Error::damaged(format!("two entries are named {:?}", entry.name())));
         }
-        self.positions.insert(entry.name().into(), self.entries.len());
+        self.positions.insert(entry.shared_name(), self.entries.len());
         self.entries.push(entry);
         Ok(())
     }
@@ -156,7 +156,7 @@ impl Archive {
 impl From<Entry> for Archive {
     fn from(entry: Entry) -> Self {
         Self {
-            positions: HashMap::from([(entry.name().into(), 0)]),
+            positions: HashMap::from([(entry.shared_name(), 0)]),
             entries: vec![entry],
             ..Self::default()
         }

@@ -325,6 +325,10 @@ impl Entry {
         })
     }
 
+    pub(crate) fn shared_name(&self) -> Arc<str> {
+        self.name.clone()
+    }
+
     pub(crate) fn content(&self) -> Result<&Arc<Content>> {
         match &self.body {
             Body::Ready(content) => Ok(content),

@@ -40,7 +40,7 @@ fn malformed() -> Error {
     Error::damaged("the header's descr does not describe a dtype")
 }
 
-fn parse_typestr(text: &str) -> Result<(ByteOrder, DType)> {
+pub(crate) fn parse_typestr(text: &str) -> Result<(ByteOrder, DType)> {
     let order = match text.chars().next() {
         Some('<') => ByteOrder::Little,
         Some('>') => ByteOrder::Big,

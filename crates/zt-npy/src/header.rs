@@ -1,6 +1,6 @@
 //! Reading the header, as `numpy.lib.format` documents it.
 
-use std::io::Read;
+use std::io::{self, Read};
 
 use zt_core::codec::Layout;
 use zt_core::{ByteOrder, Context, DType, Entry, Error, Result};
@@ -28,16 +28,16 @@ impl Header {
     /// # Errors
     /// If it is malformed or over the limit, or describes an object array.
     pub fn read(mut file: impl Read, context: &Context) -> Result<Self> {
-        let mut take = |len: u64| {
-            let mut bytes = Vec::with_capacity(len.min(4096) as usize);
-            file.by_ref().take(len).read_to_end(&mut bytes).map_err(Error::from_codec)?;
-            if bytes.len() as u64 == len {
-                Ok(bytes)
-            } else {
-                Err(Error::damaged("the header is cut short"))
-            }
+        let cut_short = || Error::damaged("the header is cut short");
+        let mut fill = |bytes: &mut [u8]| {
+            file.read_exact(bytes).map_err(|error| match error.kind() {
+                io::ErrorKind::UnexpectedEof => cut_short(),
+                _ => Error::from_codec(error),
+            })
         };
-        let (length_bytes, is_utf8) = match take(8)?.strip_prefix(MAGIC) {
+        let (mut start, mut length) = ([0; 8], [0; 8]);
+        fill(&mut start)?;
+        let (length_bytes, is_utf8) = match start.strip_prefix(MAGIC) {
             Some([1, 0]) => (2, false),
             Some([2, 0]) => (4, false),
             Some([3, 0]) => (4, true),
@@ -46,16 +46,42 @@ impl Header {
             }
             _ => return Err(Error::damaged("it does not start with NumPy's signature")),
         };
-        let text_len =
-            take(length_bytes)?.iter().rev().fold(0, |len, &byte| len << 8 | u64::from(byte));
+        fill(&mut length[..length_bytes])?;
+        let text_len = u64::from_le_bytes(length);
         context.limits().check_header_bytes(text_len)?;
-        let text = take(text_len)?;
+        // The text grows as it arrives, so that a false length allocates nothing.
+        let mut text = Vec::with_capacity(text_len.min(4096) as usize);
+        if file.take(text_len).read_to_end(&mut text).map_err(Error::from_codec)? as u64 != text_len
+        {
+            return Err(cut_short());
+        }
         let text = if is_utf8 || text.is_ascii() {
             String::from_utf8(text).map_err(|_| Error::damaged("the header is not UTF-8"))?
         } else {
             text.into_iter().map(char::from).collect()
         };
-        Self::interpret(&literal::parse(&text, context.limits())?, 8 + length_bytes + text_len)
+        let len = 8 + length_bytes as u64 + text_len;
+        match Self::parse_plain(&text, len) {
+            Some(header) => Ok(header),
+            None => Self::interpret(&literal::parse(&text, context.limits())?, len),
+        }
+    }
+
+    /// The header that NumPy writes for a simple dtype in C order. Skipping the general parser
+    /// matters to archives of many small members.
+    fn parse_plain(text: &str, len: u64) -> Option<Self> {
+        let (typestr, rest) = text.strip_prefix("{'descr': '")?.split_once('\'')?;
+        let (lengths, rest) =
+            rest.strip_prefix(", 'fortran_order': False, 'shape': (")?.split_once(')')?;
+        let (order, dtype) = descr::parse_typestr(typestr).ok()?;
+        if lengths.len() > 1024 || rest.trim_ascii_end() != ", }" {
+            return None;
+        }
+        let shape = lengths
+            .split_terminator(',')
+            .map(|len| len.trim_ascii_start().parse().ok())
+            .collect::<Option<_>>()?;
+        Some(Self { dtype, shape, orders: vec![order], fortran_order: false, len })
     }
 
     fn interpret(literal: &Literal, len: u64) -> Result<Self> {

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::io::{self, Read};
+use std::sync::Arc;
 
 use zt_core::codec::{Confidence, Sink};
 use zt_core::{Archive, Context, Entry, Error, ErrorKind, Format, Result, Source};
@@ -46,18 +47,16 @@ impl Format for Npz {
 
     fn parse(&self, source: &Source, context: &Context) -> Result<Archive> {
         let members = members(source, context)?;
-        let plain: HashSet<&str> =
-            members.iter().map(Member::name).filter(|name| !name.ends_with(".npy")).collect();
+        let plain = members.iter().map(Member::name).filter(|name| !name.ends_with(".npy"));
+        let plain: HashSet<String> = plain.map(str::to_owned).collect();
+        let shared = Arc::new((members, context.clone()));
         let mut archive = Archive::new();
-        for member in &members {
+        for (index, name) in shared.0.iter().map(Member::name).enumerate() {
             // NumPy too resolves `x` to a member of that very name before `x.npy`.
-            let name = member
-                .name()
-                .strip_suffix(".npy")
-                .filter(|stem| !plain.contains(stem))
-                .unwrap_or(member.name());
-            let (member, context) = (member.clone(), context.clone());
-            archive.push(Entry::deferred(name, move || describe(&member, &context)))?;
+            let name =
+                name.strip_suffix(".npy").filter(|stem| !plain.contains(*stem)).unwrap_or(name);
+            let shared = shared.clone();
+            archive.push(Entry::deferred(name, move || describe(&shared.0[index], &shared.1)))?;
         }
         Ok(archive)
     }
@@ -74,8 +73,9 @@ impl Format for Npz {
 fn describe(member: &Member, context: &Context) -> Result<Entry> {
     let data = member.data()?;
     let mut reader = data.reader()?;
-    let mut start = Vec::with_capacity(MAGIC.len());
-    reader.by_ref().take(MAGIC.len() as u64).read_to_end(&mut start).map_err(Error::from_codec)?;
+    let mut start = [0; MAGIC.len()];
+    let start = &mut start[..member.size().min(MAGIC.len() as u64) as usize];
+    reader.read_exact(start).map_err(Error::from_codec)?;
     let layout = member.checked(data);
     if start != MAGIC && !member.name().ends_with(".npy") {
         return member.byte_entry(layout);

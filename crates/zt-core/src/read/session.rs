@@ -44,8 +44,14 @@ impl Session {
     }
 
     pub(super) fn byte_len(&self, axes: &[Indices]) -> Result<usize> {
-        let blocks: Vec<usize> = axes.iter().map(Indices::len).collect();
-        crate::DType::void(self.content.dtype.size()).byte_len(&blocks)
+        if axes.iter().any(Indices::is_empty) {
+            return Ok(0);
+        }
+        let len = axes
+            .iter()
+            .try_fold(self.content.dtype.size(), |len, axis| len.checked_mul(axis.len()));
+        len.filter(|&len| isize::try_from(len).is_ok())
+            .ok_or_else(|| Error::invalid("the selection is larger than any array can be"))
     }
 
     pub(super) fn read(&mut self, axes: &[Indices]) -> Result<Bytes> {
