@@ -62,7 +62,8 @@ impl Header {
         };
         let len = 8 + length_bytes as u64 + text_len;
         match Self::parse_plain(&text, len) {
-            Some(header) => Ok(header),
+            // Its lengths lie in a tuple in a dictionary.
+            Some(header) => context.limits().check_depth(2).map(|()| header),
             None => Self::interpret(&literal::parse(&text, context.limits())?, len),
         }
     }

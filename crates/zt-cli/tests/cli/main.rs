@@ -1,6 +1,8 @@
 //! The command, as a user runs it.
 #![cfg(test)]
 
+#[cfg(target_os = "linux")]
+mod bombs;
 mod convert;
 mod pictures;
 mod reports;
