@@ -36,6 +36,10 @@ def spaced(count: int) -> list[int]:
     return [int(index) for index in np.linspace(0, count - 1, 16)]
 
 
+def ours_all(path: str, threads: int = 1) -> Any:
+    return load(path, threads, max_decoded_bytes=1 << 40)
+
+
 def ours_spaced(path: str) -> Any:
     video = use("zt").open(path, threads=1)["video"]
     return video[spaced(len(video))]
@@ -68,9 +72,9 @@ ROWS = {
     "opus": sound("Opus", data.OPUS, tolerance=1e-3),
     "aac": sound("AAC", data.AAC, tolerance=1e-2),
     "alac": sound("ALAC", data.ALAC),
-    "h264-all": frames("all 300 frames", load, True, 1.05),
+    "h264-all": frames("all 300 frames", ours_all, True, 1.05),
     "h264-spaced": frames("16 spaced frames", ours_spaced, False, 1.4),
     "threads-flac": on_two_threads("FLAC", data.FLAC),
     "threads-mp3": on_two_threads("MP3", data.MP3),
-    "threads-h264": on_two_threads("720p H.264", data.CLIP),
+    "threads-h264": on_two_threads("720p H.264", data.CLIP, ours_all),
 }
