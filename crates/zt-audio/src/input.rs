@@ -3,8 +3,6 @@
 use half::{bf16, f16};
 use zt_core::{Archive, DType, Entry, Error, Result};
 
-use crate::Sampling;
-
 /// Far more than any recording has, and far less than the samples of a transposed one.
 const MOST_CHANNELS: usize = 1024;
 
@@ -30,7 +28,7 @@ pub(crate) struct Input<'a> {
 }
 
 impl<'a> Input<'a> {
-    pub(crate) fn new(archive: &'a Archive, sampling: Sampling) -> Result<Self> {
+    pub(crate) fn new(archive: &'a Archive, stated_rate: Option<u32>) -> Result<Self> {
         let entry = archive.primary()?;
         let sample = Sample::of(entry.dtype()?)?;
         let (len, channels) = match entry.exact_shape()?[..] {
@@ -44,13 +42,18 @@ impl<'a> Input<'a> {
         };
         let rate = match entry.attributes().get("sample_rate") {
             Some(rate) => rate.as_float(),
-            None => Some(sampling.rate.map(f64::from).ok_or_else(|| {
+            None => Some(stated_rate.map(f64::from).ok_or_else(|| {
                 Error::invalid("the array has no sample rate; give one with `rate` (--rate)")
             })?),
         };
         let rate = rate.filter(|&rate| rate >= 1.0 && f64::from(rate as u32) == rate);
         let rate =
             rate.ok_or_else(|| Error::invalid("a sample rate must be a whole number above 0"))?;
+        if let Some(stated) = stated_rate.filter(|&stated| f64::from(stated) != rate) {
+            return Err(Error::invalid(format!(
+                "the audio is at {rate} Hz, not {stated}; to resample it, give `rate` when reading"
+            )));
+        }
         Ok(Self { entry, sample, len: len as u64, channels, rate: rate as u32 })
     }
 }

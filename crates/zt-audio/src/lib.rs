@@ -14,8 +14,7 @@
 //! | `ogg` | `Ogg` | Vorbis and Opus |
 //! | `m4a` | `M4a` | AAC-LC and ALAC |
 //!
-//! A container also reads the codecs of the other features that are on, and [`codec`] lends them
-//! to containers outside this crate.
+//! A container also reads the codecs of the other features that are on.
 //!
 //! ```
 //! # #[cfg(feature = "flac")] {
@@ -24,7 +23,7 @@
 //!
 //! let context = Context::new();
 //! let silence = Tensor::from_vec(&[88_200, 2], vec![0_i16; 176_400])?;
-//! let file = Flac::new().sampling(Sampling::new().rate(44_100)).encode(&silence.into(), &context)?;
+//! let file = Flac::new().sample_rate(44_100).encode(&silence.into(), &context)?;
 //!
 //! let speech = Sampling::new().seconds(0.5, Some(1.5)).rate(16_000).mono(true);
 //! let archive = Flac::new().sampling(speech).open(&Source::from_bytes(file), &context)?;

@@ -27,8 +27,7 @@ impl Sampling {
         Self { window: Some((start, end)), ..self }
     }
 
-    /// Resamples to `rate` samples a second, with no shift in time. For an encoder it is the rate
-    /// of an array that has no `sample_rate` attribute.
+    /// Resamples to `rate` samples a second, with no shift in time.
     #[must_use]
     pub const fn rate(self, rate: u32) -> Self {
         Self { rate: Some(rate), ..self }

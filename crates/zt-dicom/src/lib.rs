@@ -44,6 +44,6 @@ mod syntax;
 mod tag;
 
 pub use zt_core;
-pub use zt_image::{Color, Transform};
+pub use zt_image;
 
 pub use crate::format::Dicom;

@@ -166,9 +166,11 @@ impl SaveOptions {
                 zt_image::Tiff::level,
             ),
             #[cfg(feature = "jpeg2000")]
-            "jpeg2000" => {
-                with(zt_image::Jpeg2000::new(), self.quality, zt_image::Jpeg2000::quality)
-            }
+            "jpeg2000" => with(
+                zt_image::Jpeg2000::new().codestream(self.names_a_codestream(path)),
+                self.quality,
+                zt_image::Jpeg2000::quality,
+            ),
             #[cfg(feature = "bmp")]
             "bmp" => Box::new(zt_image::Bmp::new()),
             #[cfg(feature = "bmp")]
@@ -186,9 +188,9 @@ impl SaveOptions {
             #[cfg(feature = "xbm")]
             "xbm" => Box::new(zt_image::Xbm::new()),
             #[cfg(feature = "wav")]
-            "wav" => with(zt_audio::Wav::new(), self.sampling(), zt_audio::Wav::sampling),
+            "wav" => with(zt_audio::Wav::new(), self.sample_rate, zt_audio::Wav::sample_rate),
             #[cfg(feature = "flac")]
-            "flac" => with(zt_audio::Flac::new(), self.sampling(), zt_audio::Flac::sampling),
+            "flac" => with(zt_audio::Flac::new(), self.sample_rate, zt_audio::Flac::sample_rate),
             #[cfg(feature = "safetensors")]
             "safetensors" => Box::new(zt_safetensors::Safetensors::new()),
             #[cfg(feature = "ztensor")]
@@ -204,9 +206,13 @@ impl SaveOptions {
         })
     }
 
-    #[cfg(any(feature = "wav", feature = "flac"))]
-    fn sampling(&self) -> Option<zt_audio::Sampling> {
-        self.sample_rate.map(|rate| zt_audio::Sampling::new().rate(rate))
+    /// Whether the format's name, or else the extension, stands for JPEG 2000 without its boxes.
+    #[cfg(feature = "jpeg2000")]
+    fn names_a_codestream(&self, path: Option<&Path>) -> bool {
+        let name = self.format.as_deref().or_else(|| path?.extension()?.to_str());
+        name.is_some_and(|name| {
+            ["j2k", "j2c", "jpc"].iter().any(|bare| name.eq_ignore_ascii_case(bare))
+        })
     }
 
     #[cfg(feature = "ztensor")]

@@ -29,6 +29,7 @@ const SIGNATURE: &[u8] = b"fLaC";
 #[derive(Clone, Debug, Default)]
 pub struct Flac {
     sampling: Sampling,
+    sample_rate: Option<u32>,
 }
 
 impl Flac {
@@ -40,7 +41,13 @@ impl Flac {
     /// Sets the window, rate and mix that are read.
     #[must_use]
     pub fn sampling(self, sampling: Sampling) -> Self {
-        Self { sampling }
+        Self { sampling, ..self }
+    }
+
+    /// States the rate of an array to be written. It must agree with any `sample_rate` attribute.
+    #[must_use]
+    pub fn sample_rate(self, rate: u32) -> Self {
+        Self { sample_rate: Some(rate), ..self }
     }
 }
 
@@ -73,6 +80,6 @@ impl Format for Flac {
     }
 
     fn write(&self, archive: &Archive, sink: &mut Sink<'_>, context: &Context) -> Result<()> {
-        write::write(&Input::new(archive, self.sampling)?, sink, context)
+        write::write(&Input::new(archive, self.sample_rate)?, sink, context)
     }
 }

@@ -27,6 +27,7 @@ use crate::{Sampling, id3};
 #[derive(Clone, Debug, Default)]
 pub struct Wav {
     sampling: Sampling,
+    sample_rate: Option<u32>,
 }
 
 impl Wav {
@@ -38,11 +39,15 @@ impl Wav {
     /// Sets the window, rate and mix that are read.
     #[must_use]
     pub fn sampling(self, sampling: Sampling) -> Self {
-        Self { sampling }
+        Self { sampling, ..self }
     }
-}
 
-impl Wav {
+    /// States the rate of an array to be written. It must agree with any `sample_rate` attribute.
+    #[must_use]
+    pub fn sample_rate(self, rate: u32) -> Self {
+        Self { sample_rate: Some(rate), ..self }
+    }
+
     fn pcm_entry(&self, fmt: &Fmt, pcm: Pcm, order: ByteOrder, data: Data) -> Result<Entry> {
         let spec = pcm.spec(fmt.rate, fmt.channels)?;
         let row_len = (pcm.width() * fmt.channels) as u64;
@@ -106,7 +111,7 @@ impl Format for Wav {
     }
 
     fn write(&self, archive: &Archive, sink: &mut Sink<'_>, _context: &Context) -> Result<()> {
-        write::write(&Input::new(archive, self.sampling)?, sink)
+        write::write(&Input::new(archive, self.sample_rate)?, sink)
     }
 }
 

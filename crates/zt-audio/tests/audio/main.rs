@@ -56,11 +56,11 @@ fn assert_refused(bytes: &[u8], kind: ErrorKind, words: &str) {
 }
 
 fn wav(tensor: Tensor, rate: u32) -> Result<Vec<u8>> {
-    Wav::new().sampling(Sampling::new().rate(rate)).encode(&tensor.into(), &Context::new())
+    Wav::new().sample_rate(rate).encode(&tensor.into(), &Context::new())
 }
 
 fn flac(tensor: Tensor, rate: u32) -> Result<Vec<u8>> {
-    Flac::new().sampling(Sampling::new().rate(rate)).encode(&tensor.into(), &Context::new())
+    Flac::new().sample_rate(rate).encode(&tensor.into(), &Context::new())
 }
 
 /// A tone with a little noise, as 16-bit samples.

@@ -56,7 +56,7 @@ fn flac_refuses_to_clip_and_wav_has_no_need_to() {
 #[test]
 fn flac_is_the_same_on_any_number_of_threads() {
     let samples = recording(600_000);
-    let format = Flac::new().sampling(Sampling::new().rate(8000));
+    let format = Flac::new().sample_rate(8000);
     let [one, three] = [1, 3].map(|threads| {
         format.encode(&tensor(&samples).into(), &Context::new().with_threads(threads)).unwrap()
     });
@@ -67,6 +67,14 @@ fn flac_is_the_same_on_any_number_of_threads() {
             .into_iter()
             .eq(samples.into_iter().map(|sample| f32::from(sample) / 32_768.0))
     );
+}
+
+#[test]
+fn a_stated_rate_must_agree_with_the_audio() {
+    let recorded = open(&wav(tensor(&[0.5_f32]), 8000).unwrap()).unwrap();
+    let encode = |rate| Flac::new().sample_rate(rate).encode(&recorded, &Context::new());
+    assert_eq!(values(&entry(&encode(8000).unwrap())), [0.5]);
+    assert!(encode(16_000).unwrap_err().message().contains("8000 Hz, not 16000"));
 }
 
 #[test]

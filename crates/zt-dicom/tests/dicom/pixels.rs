@@ -1,5 +1,6 @@
+use zt_dicom::Dicom;
 use zt_dicom::zt_core::{DType, Tensor};
-use zt_dicom::{Color, Dicom, Transform};
+use zt_dicom::zt_image::{Color, Transform};
 
 use crate::fixtures::{decode, fixture, open, open_with, reference};
 
