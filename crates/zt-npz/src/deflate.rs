@@ -29,7 +29,8 @@ impl Compressed for Deflated {
 const USUAL: (i32, Strategy) = (6, Strategy::Default);
 
 /// Fastest first. Floats and photographs have no repeats worth the search.
-const CHEAPER: [(i32, Strategy); 2] = [(1, Strategy::HuffmanOnly), (5, Strategy::Default)];
+const CHEAPER: [(i32, Strategy); 3] =
+    [(1, Strategy::HuffmanOnly), (2, Strategy::Default), (5, Strategy::Default)];
 
 /// Compresses one segment of a stream on its own. The segments join into one stream, which ends
 /// with the one that `is_last`; libdeflate cannot leave a stream open like that.
