@@ -1,4 +1,5 @@
-//! Small files that claim much are errors, not aborts, with 2 GiB of address space.
+//! Small files that claim much are errors, not aborts, with 2 GiB of address space and a second
+//! of processor time.
 
 use std::process::Command;
 
@@ -34,7 +35,7 @@ fn huge_claims_and_deep_nesting_are_refused() {
         let mut shell = Command::new("sh");
         shell.args([
             "-c",
-            "ulimit -v 2097152; exec \"$0\" convert \"$1\" out.npy",
+            "ulimit -v 2097152; ulimit -t 1; exec \"$0\" convert \"$1\" out.npy",
             env!("CARGO_BIN_EXE_zt"),
             name,
         ]);

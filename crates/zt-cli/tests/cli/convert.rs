@@ -133,6 +133,33 @@ fn a_save_that_runs_out_of_room_keeps_the_old_file() {
     assert_eq!((desk.read("b.npy"), desk.files()), (b"old".to_vec(), 2));
 }
 
+#[cfg(unix)]
+#[test]
+fn a_save_that_is_killed_keeps_the_old_file() {
+    use std::os::unix::process::ExitStatusExt;
+
+    let desk = Desk::new();
+    desk.save("a.npy", bytes(&[1 << 20], std::iter::repeat_n(1, 1 << 20)));
+    desk.write("b.npy", "old");
+    // The signal ends the process in the middle of its write.
+    let script = "ulimit -c 0; ulimit -f 64; exec \"$0\" convert a.npy b.npy";
+    let mut shell = std::process::Command::new("sh");
+    shell.current_dir(&desk.0).args(["-c", script, env!("CARGO_BIN_EXE_zt")]);
+    assert!(shell.status().unwrap().signal().is_some());
+    assert_eq!(desk.read("b.npy"), b"old");
+}
+
+#[test]
+fn the_extension_chooses_between_jp2_and_a_bare_codestream() {
+    let desk = Desk::new();
+    desk.save("a.npy", bytes(&[2, 2], [1, 2, 3, 4]));
+    for (name, signature) in [("b.jp2", b"\0\0\0\x0c"), ("b.J2K", b"\xff\x4f\xff\x51")] {
+        desk.run(&format!("convert a.npy {name}"), 0);
+        assert!(desk.read(name).starts_with(signature), "{name}");
+        assert_eq!(desk.load(name), desk.load("a.npy"));
+    }
+}
+
 #[test]
 fn standard_output_is_a_file_too() {
     let desk = Desk::new();
