@@ -187,9 +187,9 @@ def compare(name: str, scale: int, turns: int, ours_only: bool) -> Outcome:
     if (
         outcome.fastest
         and outcome.ours.encoded_size
-        and (theirs := outcome.peers[outcome.fastest].encoded_size)
+        and (peer_size := outcome.peers[outcome.fastest].encoded_size)
     ):
-        excess = outcome.ours.encoded_size / theirs - 1
+        excess = outcome.ours.encoded_size / peer_size - 1
         too_large = row.size_margin is not None and excess > row.size_margin
         (outcome.problems if too_large else outcome.notes).append(f"size {excess:+.1%}")
     return outcome
