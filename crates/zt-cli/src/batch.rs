@@ -98,12 +98,15 @@ impl Batch {
             for (index, error) in batch.errors {
                 if block[index].is_stray(&error) {
                     tally.strays += 1;
-                } else if self.on_error == OnError::Skip {
-                    tally.failed += 1;
-                    bar.suspend(|| terminal::complain(&error));
-                } else {
-                    return Err(error);
+                    continue;
                 }
+                bar.suspend(|| terminal::complain(&error));
+                if self.on_error == OnError::Stop {
+                    return Err(Error::invalid(
+                        "not written; --on-error skip leaves such images out",
+                    ));
+                }
+                tally.failed += 1;
             }
             for &index in &batch.indices {
                 let name = block[index].name();

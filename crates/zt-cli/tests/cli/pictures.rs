@@ -29,9 +29,8 @@ fn batch_writes_sorted_rows_and_their_list() {
 fn batch_stops_at_a_damaged_image_unless_told_to_skip() {
     let desk = folder();
     desk.write("photos/a.png", &desk.read("photos/b.png")[..45]);
-    assert!(
-        desk.run("batch photos -o out.npy --resize 2x2", 1).err.starts_with("zt: photos/a.png: ")
-    );
+    let err = desk.run("batch photos -o out.npy --resize 2x2", 1).err;
+    assert!(err.starts_with("zt: photos/a.png: ") && err.contains("--on-error skip"), "{err}");
     assert_eq!(desk.files(), 1);
     assert!(
         desk.run("batch photos -o out.npy --resize 2x2 --on-error skip", 0)
