@@ -56,3 +56,15 @@ fn parts_equal_the_whole_from_several_threads_at_once() {
         })
     });
 }
+
+#[test]
+fn one_thread_reads_what_several_do() {
+    fixtures::check_each(|path| {
+        let [one, several] = [1, 3].map(|threads| -> Result<Vec<Tensor>> {
+            let options = OpenOptions::new().context(Context::new().with_threads(threads));
+            let archive = options.open(path)?;
+            Ok(fixtures::readable(&archive)?.into_iter().map(|(_, tensor)| tensor).collect())
+        });
+        if one.unwrap() == several.unwrap() { Ok(()) } else { Err("the arrays differ".into()) }
+    });
+}

@@ -178,7 +178,8 @@ impl Cursor {
         if self.pending.len() > MOST_DELAYED {
             return Err(no_frame(self.pending[0].0));
         }
-        self.backend.send(packet, &self.bytes).map_err(|error| at_packet(error, packet))?;
+        let is_key = index.stream.packets[packet].is_key;
+        self.backend.send(packet, &self.bytes, is_key).map_err(|error| at_packet(error, packet))?;
         Ok(true)
     }
 

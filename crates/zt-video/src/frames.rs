@@ -80,7 +80,7 @@ impl Frames {
         for packet in 0..stream.packets.len() {
             context.check_interrupt()?;
             stream.read(packet, &mut bytes)?;
-            checker.send(packet, &bytes)?;
+            checker.send(packet, &bytes, stream.packets[packet].is_key)?;
             if checker.receive()?.is_some_and(|decoded| !decoded.is_whole) {
                 return Err(Error::damaged(format!(
                     "packet {packet}: a slice overruns its picture"

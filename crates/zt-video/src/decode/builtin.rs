@@ -131,7 +131,7 @@ impl Backend for H264 {
         sets.into_iter().try_for_each(|unit| self.decode(0, unit))
     }
 
-    fn send(&mut self, packet: usize, bytes: &[u8]) -> Result<()> {
+    fn send(&mut self, packet: usize, bytes: &[u8], _: bool) -> Result<()> {
         for unit in self.framing.units(bytes, Extent::Whole)? {
             self.decode(packet, unit)?;
         }

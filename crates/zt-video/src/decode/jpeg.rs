@@ -19,7 +19,7 @@ impl Backend for Jpeg {
         Ok(())
     }
 
-    fn send(&mut self, packet: usize, bytes: &[u8]) -> Result<()> {
+    fn send(&mut self, packet: usize, bytes: &[u8], _: bool) -> Result<()> {
         let stream = JpegStream::new(bytes)?;
         if stream.precision() != 8 || !matches!(stream.components(), 1 | 3) {
             return Err(Error::unsupported("Motion JPEG that is not 8-bit grey or colour"));

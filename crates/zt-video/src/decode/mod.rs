@@ -35,8 +35,9 @@ pub(crate) trait Backend: Send {
     /// Forgets all packets, so that a keyframe can follow. It comes before the first packet too.
     fn restart(&mut self) -> Result<()>;
 
-    /// Decodes a packet. Every picture must have been received first.
-    fn send(&mut self, packet: usize, bytes: &[u8]) -> Result<()>;
+    /// Decodes a packet, which the container may call a keyframe. Every picture must have been
+    /// received first.
+    fn send(&mut self, packet: usize, bytes: &[u8], is_key: bool) -> Result<()>;
 
     /// Releases the pictures held back for reordering. Only a restart may follow.
     fn drain(&mut self) -> Result<()> {

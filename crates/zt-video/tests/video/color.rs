@@ -8,10 +8,12 @@ const BARS: [[u8; 3]; 7] =
 fn assert_bars(name: &str, builtin_only: bool) {
     let frames = video(name, builtin_only, 1).read().unwrap();
     assert_eq!(frames.shape()[2..], [112, 3]);
-    for (bar, expected) in BARS.iter().enumerate() {
-        let pixel = &frames.bytes()[(8 * 112 + 16 * bar + 8) * 3..][..3];
-        let is_near = pixel.iter().zip(expected).all(|(got, want)| got.abs_diff(*want) <= 3);
-        assert!(is_near, "{name}: {pixel:?} is not {expected:?}");
+    for frame in frames.bytes().chunks(frames.shape()[1] * 112 * 3) {
+        for (bar, expected) in BARS.iter().enumerate() {
+            let pixel = &frame[(8 * 112 + 16 * bar + 8) * 3..][..3];
+            let is_near = pixel.iter().zip(expected).all(|(got, want)| got.abs_diff(*want) <= 3);
+            assert!(is_near, "{name}: {pixel:?} is not {expected:?}");
+        }
     }
 }
 

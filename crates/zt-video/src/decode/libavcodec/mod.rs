@@ -108,7 +108,7 @@ impl Libavcodec {
         Ok(())
     }
 
-    fn send_bytes(&mut self, packet: usize, bytes: &[u8]) -> Result<()> {
+    fn send_bytes(&mut self, packet: usize, bytes: &[u8], is_key: bool) -> Result<()> {
         let len = c_int::try_from(bytes.len()).map_err(|_| out_of_memory())?;
         // SAFETY: `av_new_packet` allocates `len` bytes and their padding. The decoder takes its own
         // reference to them, and ours is released at once.
@@ -116,6 +116,8 @@ impl Libavcodec {
             check(av::av_new_packet(self.packet, len))?;
             (*self.packet).data.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
             (*self.packet).pts = packet as i64;
+            // Without the flag, the PNG decoder adds the picture to the one before.
+            (*self.packet).flags = if is_key { av::AV_PKT_FLAG_KEY } else { 0 };
             let status = av::avcodec_send_packet(self.context.as_ptr(), self.packet);
             av::av_packet_unref(self.packet);
             check(status)
@@ -132,10 +134,10 @@ impl Backend for Libavcodec {
         Ok(())
     }
 
-    fn send(&mut self, packet: usize, bytes: &[u8]) -> Result<()> {
+    fn send(&mut self, packet: usize, bytes: &[u8], is_key: bool) -> Result<()> {
         let is_unbroken = self.sent.map(|(last, is_unbroken)| is_unbroken && last + 1 == packet);
         self.sent = Some((packet, is_unbroken.unwrap_or(true)));
-        let Some(framing) = self.framing else { return self.send_bytes(packet, bytes) };
+        let Some(framing) = self.framing else { return self.send_bytes(packet, bytes, is_key) };
         let mut units = std::mem::take(&mut self.units);
         units.clear();
         if is_unbroken.is_none() {
@@ -143,7 +145,7 @@ impl Backend for Libavcodec {
         }
         framing.units(bytes, Extent::Whole)?.iter().for_each(|unit| nal::append(&mut units, unit));
         marks::take_count(self.context());
-        self.send_bytes(packet, &units)?;
+        self.send_bytes(packet, &units, is_key)?;
         self.units = units;
         // A keyframe may list references from before it, and any picture those that were skipped.
         if is_unbroken == Some(true) && marks::made_up_a_reference(self.context()) {
