@@ -1,9 +1,7 @@
 //! Small files that claim much are errors, not aborts, with 2 GiB of address space and a second
 //! of processor time.
 
-use std::process::Command;
-
-use crate::{Desk, Run};
+use crate::Desk;
 
 fn npy(header: &str) -> Vec<u8> {
     [b"\x93NUMPY\x02\0", &(header.len() as u32).to_le_bytes()[..], header.as_bytes()].concat()
@@ -32,14 +30,8 @@ fn huge_claims_and_deep_nesting_are_refused() {
     ];
     for (name, bytes, reason) in files {
         desk.write(name, bytes);
-        let mut shell = Command::new("sh");
-        shell.args([
-            "-c",
-            "ulimit -v 2097152; ulimit -t 1; exec \"$0\" convert \"$1\" out.npy",
-            env!("CARGO_BIN_EXE_zt"),
-            name,
-        ]);
-        let run = Run::from(shell.current_dir(&desk.0).output().unwrap());
+        let run =
+            desk.run_limited("ulimit -v 2097152; ulimit -t 1", &format!("convert {name} out.npy"));
         assert!(run.status == 1 && run.err.contains(reason), "{name}: {}", run.err);
     }
 }

@@ -117,18 +117,21 @@ fn standard_input_is_a_file_too() {
     assert_eq!(desk.load("b.npy"), bytes(&[1, 2], [3, 4]));
 }
 
+/// Converts a megabyte over the file `b.npy`, under a smaller limit on file size.
 #[cfg(unix)]
-#[test]
-fn a_save_that_runs_out_of_room_keeps_the_old_file() {
+fn overwrite_past_the_size_limit(setup: &str) -> (Desk, crate::Run) {
     let desk = Desk::new();
     desk.save("a.npy", bytes(&[1 << 20], std::iter::repeat_n(1, 1 << 20)));
     desk.write("b.npy", "old");
+    let run = desk.run_limited(&format!("{setup}; ulimit -f 64"), "convert a.npy b.npy");
+    (desk, run)
+}
+
+#[cfg(unix)]
+#[test]
+fn a_save_that_runs_out_of_room_keeps_the_old_file() {
     // With the signal ignored, a write past the size limit fails as on a full disk.
-    let script = "trap '' XFSZ; ulimit -f 64; exec \"$0\" convert a.npy b.npy";
-    let mut shell = std::process::Command::new("sh");
-    let run = crate::Run::from(
-        shell.current_dir(&desk.0).args(["-c", script, env!("CARGO_BIN_EXE_zt")]).output().unwrap(),
-    );
+    let (desk, run) = overwrite_past_the_size_limit("trap '' XFSZ");
     assert!(run.status == 1 && run.err.starts_with("zt: b.npy: "), "{}", run.err);
     assert_eq!((desk.read("b.npy"), desk.files()), (b"old".to_vec(), 2));
 }
@@ -136,16 +139,9 @@ fn a_save_that_runs_out_of_room_keeps_the_old_file() {
 #[cfg(unix)]
 #[test]
 fn a_save_that_is_killed_keeps_the_old_file() {
-    use std::os::unix::process::ExitStatusExt;
-
-    let desk = Desk::new();
-    desk.save("a.npy", bytes(&[1 << 20], std::iter::repeat_n(1, 1 << 20)));
-    desk.write("b.npy", "old");
     // The signal ends the process in the middle of its write.
-    let script = "ulimit -c 0; ulimit -f 64; exec \"$0\" convert a.npy b.npy";
-    let mut shell = std::process::Command::new("sh");
-    shell.current_dir(&desk.0).args(["-c", script, env!("CARGO_BIN_EXE_zt")]);
-    assert!(shell.status().unwrap().signal().is_some());
+    let (desk, run) = overwrite_past_the_size_limit("ulimit -c 0");
+    assert_eq!(run.status, -1);
     assert_eq!(desk.read("b.npy"), b"old");
 }
 

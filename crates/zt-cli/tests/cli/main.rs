@@ -69,6 +69,15 @@ impl Desk {
         command
     }
 
+    /// Runs the command after the shell has set `limits`. The status is -1 if a signal ends it.
+    #[cfg(unix)]
+    fn run_limited(&self, limits: &str, line: &str) -> Run {
+        let script = format!("{limits}; exec \"$0\" {line}");
+        let mut shell = Command::new("sh");
+        shell.current_dir(&self.0).args(["-c", &script, env!("CARGO_BIN_EXE_zt")]);
+        shell.output().unwrap().into()
+    }
+
     #[track_caller]
     fn run(&self, line: &str, status: i32) -> Run {
         let run = Run::from(self.command(line).output().unwrap());
