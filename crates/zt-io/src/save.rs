@@ -65,7 +65,7 @@ impl SaveOptions {
         Self { masks, ..self }
     }
 
-    /// The sample rate of audio whose entry has no `sample_rate` attribute.
+    /// The sample rate of audio. It must agree with any `sample_rate` attribute of the entry.
     #[must_use]
     pub fn sample_rate(self, rate: u32) -> Self {
         Self { sample_rate: Some(rate), ..self }
