@@ -23,9 +23,6 @@ mod selections;
 
 use zt::{Archive, Context, Limits, Result};
 
-/// How core words the error that it makes of a panic.
-const CONTAINED_PANIC: &str = "the codec failed an internal check";
-
 /// Limits that keep a hostile input quick.
 pub fn strict_context() -> Context {
     let limits =
@@ -55,8 +52,5 @@ pub fn exercise(opened: Result<Archive>) -> Option<String> {
             }
         }
     }
-    errors
-        .iter()
-        .find(|error| error.message().starts_with(CONTAINED_PANIC))
-        .map(ToString::to_string)
+    errors.iter().find(|error| error.is_panic()).map(ToString::to_string)
 }

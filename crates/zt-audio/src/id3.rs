@@ -10,7 +10,7 @@ const V1_LEN: u64 = 128;
 const APE_HEADER_LEN: u64 = 32;
 
 /// Taggers that prepend a tag instead of replacing one leave a few, never more.
-const MOST_LEADING_TAGS: usize = 64;
+const MAX_LEADING_TAGS: usize = 64;
 
 /// The most that is read of a tag that cannot be walked in place. Text comes before pictures.
 const LONGEST_UNSYNCHRONISED: u64 = 1 << 20;
@@ -47,7 +47,7 @@ pub(crate) fn tag_len(bytes: &[u8]) -> Option<u64> {
 /// Calls `visit` on each ID3v2 tag at the start, and returns what follows them.
 fn walk_leading(source: &Source, mut visit: impl FnMut(&Source) -> Result<()>) -> Result<Source> {
     let mut rest = source.clone();
-    for _ in 0..MOST_LEADING_TAGS {
+    for _ in 0..MAX_LEADING_TAGS {
         let Some(len) = v2_len(&rest.bytes(0, rest.size().min(HEADER_LEN))?) else { break };
         visit(&rest.slice(0, len)?)?;
         rest = rest.slice(len, rest.size() - len)?;

@@ -4,7 +4,7 @@ use half::{bf16, f16};
 use zt_core::{Archive, DType, Entry, Error, Result};
 
 /// Far more than any recording has, and far less than the samples of a transposed one.
-const MOST_CHANNELS: usize = 1024;
+const MAX_CHANNELS: usize = 1024;
 
 /// The types that have an agreed full scale.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,10 +33,10 @@ impl<'a> Input<'a> {
         let sample = Sample::of(entry.dtype()?)?;
         let (len, channels) = match entry.exact_shape()?[..] {
             [len] => (len, 1),
-            [len, channels @ 1..=MOST_CHANNELS] => (len, channels),
+            [len, channels @ 1..=MAX_CHANNELS] => (len, channels),
             ref shape => {
                 return Err(Error::unsupported(format!(
-                    "audio is (samples,) or (samples, channels) with 1 to {MOST_CHANNELS} channels, not {shape:?}"
+                    "audio is (samples,) or (samples, channels) with 1 to {MAX_CHANNELS} channels, not {shape:?}"
                 )));
             }
         };

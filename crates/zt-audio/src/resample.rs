@@ -20,10 +20,10 @@ const KAISER_BETA: f64 = 8.6;
 const LANES: usize = 16;
 
 /// Rates with more phases than fit in this many weights interpolate between those that do.
-const MOST_WEIGHTS: usize = 1 << 18;
+const MAX_WEIGHTS: usize = 1 << 18;
 
 /// The filter grows with the factor by which the rate falls.
-const MOST_FACTOR: u64 = 4096;
+const MAX_FACTOR: u64 = 4096;
 
 /// How many input values are fetched at a time.
 const STEP_VALUES: u64 = 1 << 15;
@@ -38,9 +38,9 @@ pub(crate) struct Ratio {
 impl Ratio {
     pub(crate) fn new(from: u32, to: u32) -> Result<Self> {
         let (input, output) = (u64::from(from), u64::from(to));
-        if input.max(output) > input.min(output) * MOST_FACTOR {
+        if input.max(output) > input.min(output) * MAX_FACTOR {
             return Err(Error::invalid(format!(
-                "{from} Hz cannot be resampled to {to} Hz: rates may differ by a factor of {MOST_FACTOR} at most"
+                "{from} Hz cannot be resampled to {to} Hz: rates may differ by a factor of {MAX_FACTOR} at most"
             )));
         }
         let (mut divisor, mut rest) = (input, output);
@@ -74,7 +74,7 @@ impl Filter {
     fn new(ratio: Ratio) -> Self {
         let scale = (ratio.output as f64 / ratio.input as f64).min(1.0);
         let taps = (2 * (REACH / scale).ceil() as usize).next_multiple_of(LANES);
-        let phases = ratio.output.min((MOST_WEIGHTS / taps).max(1) as u64);
+        let phases = ratio.output.min((MAX_WEIGHTS / taps).max(1) as u64);
         let mut weights = Vec::with_capacity(taps * (phases as usize + 1));
         for phase in 0..=phases {
             let centre = (taps / 2 - 1) as f64 + phase as f64 / phases as f64;

@@ -8,7 +8,7 @@ use zt_core::{Archive, Attributes};
 /// Longer values are pictures and other data in disguise.
 pub(crate) const LONGEST_VALUE: u64 = 64 << 10;
 
-const MOST_TAGS: usize = 1 << 10;
+const MAX_TAGS: usize = 1 << 10;
 
 /// Each name, with its keys in ID3v2.3 and 2.4, ID3v2.2, RIFF, iTunes and Vorbis comments.
 const NAMES: &[(&str, &[&str])] = &[
@@ -34,7 +34,7 @@ impl Tags {
     /// Adds a tag. The values of one name are joined with `;`.
     pub(crate) fn add(&mut self, key: &str, value: &str) {
         let value = value.trim_matches(['\0', ' ']);
-        if value.is_empty() || value.len() as u64 > LONGEST_VALUE || self.0.len() >= MOST_TAGS {
+        if value.is_empty() || value.len() as u64 > LONGEST_VALUE || self.0.len() >= MAX_TAGS {
             return;
         }
         let known = NAMES.iter().find(|(_, keys)| keys.iter().any(|k| k.eq_ignore_ascii_case(key)));

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use crate::entry::Origin;
 use crate::error::contain_panic;
-use crate::verify::verify_entries;
-use crate::{Attributes, Context, Entry, Error, ErrorKind, Report, Result, Tensor};
+use crate::verify::verify_archive;
+use crate::{Attributes, Context, Entry, Error, ErrorKind, Report, Result, Tensor, Warning};
 
 /// How many names a message lists.
 const NAMES_SHOWN: usize = 20;
@@ -16,6 +16,22 @@ type Check = Arc<dyn Fn(&Context) -> Result<()> + Send + Sync>;
 
 /// Ordered, named, lazy entries, plus attributes: what every file opens as, and what every
 /// encoder takes.
+///
+/// # Gathering arrays under names
+///
+/// ```
+/// use zt_core::{Archive, Entry, Tensor};
+///
+/// let mut model = Archive::new();
+/// model.push(Entry::from_tensor("weight", Tensor::from_vec(&[2, 2], vec![0.5_f32; 4])?))?;
+/// model.push(Entry::from_tensor("bias", Tensor::from_vec(&[2], vec![0.0_f32, 1.0])?))?;
+/// model.attributes_mut().insert("step", 1000);
+///
+/// let names: Vec<&str> = model.entries().iter().map(Entry::name).collect();
+/// assert_eq!(names, ["weight", "bias"]);
+/// assert_eq!(model.entry("bias")?.read()?.as_slice::<f32>()?, [0.0, 1.0]);
+/// # Ok::<(), zt_core::Error>(())
+/// ```
 #[derive(Clone, Default)]
 pub struct Archive {
     entries: Vec<Entry>,
@@ -70,15 +86,22 @@ impl Archive {
         &self.remarks
     }
 
+    /// The damage that opening and reading this file have gone on past so far, in any of its
+    /// entries. A [`Tensor`] carries the same list; this one also serves reads into a buffer.
+    pub fn warnings(&self) -> Vec<Warning> {
+        self.origin.as_ref().map(|origin| origin.warnings()).unwrap_or_default()
+    }
+
     /// Decodes everything and checks every checksum, in bounded memory.
     ///
     /// # Errors
-    /// On damage, or if there are entries and none of them could be checked.
+    /// On damage, also such as a read only warns of; or if the [`primary`](Self::primary) entry
+    /// could not be checked, or none could.
     pub fn verify(&self) -> Result<Report> {
         let context = Origin::context(self.origin.as_deref());
         let verify = || {
             self.checks.iter().try_for_each(|check| check(context))?;
-            verify_entries(&self.entries, context)
+            verify_archive(self, context)
         };
         contain_panic(verify).map_err(|error| self.locate(error))
     }
@@ -146,9 +169,28 @@ impl Archive {
         self.checks.push(Arc::new(check));
     }
 
+    /// The same archive with each entry replaced by what `change` makes of it, which keeps its
+    /// name and its file.
+    ///
+    /// # Errors
+    /// The first that `change` returns.
+    pub fn map_entries(mut self, mut change: impl FnMut(&Entry) -> Result<Entry>) -> Result<Self> {
+        for entry in &mut self.entries {
+            *entry = entry.guard(|| change(entry))?.in_place_of(entry);
+        }
+        Ok(self)
+    }
+
     pub(crate) fn bind(&mut self, origin: Arc<Origin>) {
         let has_siblings = self.entries.len() > 1;
         self.entries.iter_mut().for_each(|entry| entry.bind(&origin, has_siblings));
+        for remark in
+            origin.context.findings().map(|found| found.remarks.list()).unwrap_or_default()
+        {
+            if !self.remarks.contains(&remark) {
+                self.remarks.push(remark);
+            }
+        }
         self.origin = Some(origin);
     }
 }

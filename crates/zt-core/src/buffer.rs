@@ -66,6 +66,18 @@ impl<T: AsRef<[u8]> + Send + Sync> Owner for Foreign<T> {
 
 /// Immutable bytes that are cheap to clone and keep their owner alive, be it an allocation, a
 /// mapped file or another library's buffer.
+///
+/// # Sharing another library's buffer
+///
+/// ```
+/// use std::sync::Arc;
+/// use zt_core::Bytes;
+///
+/// let download: Arc<[u8]> = Arc::from(*b"header:body");
+/// let body = Bytes::from_owner(download.clone()).slice(7..11).unwrap();
+/// assert_eq!(&*body, b"body");
+/// assert_eq!(body.as_ptr(), download[7..].as_ptr()); // not a copy
+/// ```
 #[derive(Clone)]
 pub struct Bytes {
     owner: Arc<dyn Owner>,

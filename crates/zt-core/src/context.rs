@@ -8,6 +8,7 @@ use std::thread;
 
 use crate::buffer::Buffer;
 use crate::error::contain_panic;
+use crate::findings::Findings;
 use crate::{Error, ErrorKind, Limits, Result};
 
 static CORES: LazyLock<usize> =
@@ -18,19 +19,30 @@ thread_local! {
     static SHARING: Cell<bool> = const { Cell::new(false) };
 }
 
-/// The limits, threads and interrupt check of a call. An archive keeps the one that opened it.
+/// The limits, threads and interrupt check of a call, and whether it salvages damaged files. An
+/// archive keeps the one that opened it.
 #[derive(Clone, Default)]
 pub struct Context {
     limits: Limits,
     threads: usize,
     interrupt: Option<Arc<dyn Fn() -> bool + Send + Sync>>,
+    salvage: bool,
     file_size: u64,
+    /// Present once a file is open.
+    findings: Option<Arc<Findings>>,
 }
 
 impl Context {
     /// Default limits, all cores, and no interrupt check.
     pub const fn new() -> Self {
-        Self { limits: Limits::new(), threads: 0, interrupt: None, file_size: 0 }
+        Self {
+            limits: Limits::new(),
+            threads: 0,
+            interrupt: None,
+            salvage: false,
+            file_size: 0,
+            findings: None,
+        }
     }
 
     /// Replaces the limits.
@@ -52,8 +64,32 @@ impl Context {
         Self { interrupt: Some(Arc::new(should_stop)), ..self }
     }
 
+    /// Lets images, audio and video that have lost values give what can be decoded, with a
+    /// [`Warning`](crate::Warning) that says which rows, samples or frames are not real. Arrays
+    /// and checkpoints are never made up. Off by default.
+    #[must_use]
+    pub fn with_salvage(self, salvage: bool) -> Self {
+        Self { salvage, ..self }
+    }
+
+    /// A file inside another, such as a shard, reports to the findings of the outer one.
     pub(crate) fn for_file(&self, file_size: u64) -> Self {
-        Self { file_size, ..self.clone() }
+        Self {
+            file_size,
+            findings: Some(self.findings.clone().unwrap_or_default()),
+            ..self.clone()
+        }
+    }
+
+    /// For entries that come from no file, and so cannot be a bomb.
+    pub(crate) const fn unlimited() -> Self {
+        let mut context = Self::new();
+        context.file_size = u64::MAX;
+        context
+    }
+
+    pub(crate) fn findings(&self) -> Option<&Findings> {
+        self.findings.as_deref()
     }
 
     /// The limits in force.
@@ -91,8 +127,8 @@ impl Context {
         self.limits.check_decoded(bytes, self.file_size)
     }
 
-    pub(crate) fn most_decoded_bytes(&self) -> usize {
-        usize::try_from(self.limits.most_decoded(self.file_size)).unwrap_or(usize::MAX)
+    pub(crate) fn max_decoded_bytes(&self) -> usize {
+        usize::try_from(self.limits.max_decoded(self.file_size)).unwrap_or(usize::MAX)
     }
 
     pub(crate) fn check_streamed_bytes(&self, bytes: u64) -> Result<()> {
@@ -165,6 +201,52 @@ impl Context {
     }
 }
 
+/// How a format reports a file that is not as it should be: [`remark`](Self::remark) if every
+/// value is there, [`warn`](Self::warn) if it merely stops short, and [`salvage`](Self::salvage)
+/// if values are lost. Each may be called while parsing, counting or decoding, and a message that
+/// is given twice is kept once.
+impl Context {
+    /// Notes an untidiness that costs no value. Reads say nothing, and
+    /// [`verify`](crate::Archive::verify) passes with the remark.
+    pub fn remark(&self, remark: impl fmt::Display) {
+        if let Some(findings) = &self.findings {
+            findings.remarks.add(remark.to_string());
+        }
+    }
+
+    /// Notes damage that a read may go on past, as in a file that states no length and stops
+    /// short. Reads carry a [`Warning`](crate::Warning), and verifying fails.
+    ///
+    /// # Errors
+    /// With that damage, if the context belongs to no open file and so nobody would hear of it.
+    pub fn warn(&self, damage: impl fmt::Display) -> Result<()> {
+        let findings = self.findings().ok_or_else(|| Error::damaged(&damage))?;
+        findings.damage.add(damage.to_string());
+        Ok(())
+    }
+
+    /// Asks to go on past `error`, which has cost values. `outcome` says what the caller then
+    /// gives in their place, such as `rows 40 to 63 are zeros`, and goes into the warning.
+    ///
+    /// # Errors
+    /// With `error` itself unless [salvage is on](Self::with_salvage) and it is damage to the
+    /// file: a panic, a limit or a failed read is never passed over. Damage then names the option.
+    pub fn salvage(&self, error: Error, outcome: impl fmt::Display) -> Result<()> {
+        if error.kind() != ErrorKind::Damaged || error.is_panic() {
+            return Err(error);
+        }
+        if !self.salvage {
+            return Err(error.with_advice("salvage (--salvage) gives what can be decoded"));
+        }
+        self.warn(format_args!("{}; {outcome}", error.message()))
+    }
+
+    /// Whether [salvage is on](Self::with_salvage).
+    pub fn salvages(&self) -> bool {
+        self.salvage
+    }
+}
+
 struct Queue<I> {
     items: I,
     failure: Option<(usize, Error)>,
@@ -202,6 +284,7 @@ impl fmt::Debug for Context {
         f.debug_struct("Context")
             .field("limits", &self.limits)
             .field("threads", &self.threads)
+            .field("salvage", &self.salvage)
             .finish_non_exhaustive()
     }
 }

@@ -1,6 +1,7 @@
 //! Entries that need a codec.
 
 use std::any::Any;
+use std::cell::Cell;
 use std::fmt;
 
 use crate::indices::Indices;
@@ -13,6 +14,10 @@ pub trait Decoder: Send + Sync {
     /// On how many leading axes [`decode`](Self::decode) follows a selection: 0 for a codec that
     /// can only decode everything, 1 for frames or samples, or more. The rest of a selection is
     /// applied afterwards, as are reversals and repeats.
+    ///
+    /// **The default is 1**: `decode` is to write only the [rows](Output::rows) that are wanted.
+    /// One that never looks at them cannot have followed them, so it is asked again for
+    /// everything; returning 0 spares it the first call.
     fn selectable_axes(&self) -> usize {
         1
     }
@@ -54,17 +59,20 @@ pub struct Output<'a> {
     pub(crate) axes: &'a [Indices],
     pub(crate) target: Target<'a>,
     pub(crate) resume: &'a mut Resume,
+    /// Whether the decoder has looked at `axes`.
+    pub(crate) is_heeded: &'a Cell<bool>,
 }
 
 impl<'a> Output<'a> {
     /// The positions wanted on every axis. Axes that are not selectable are whole.
     pub fn axes(&self) -> &'a [Indices] {
+        self.is_heeded.set(true);
         self.axes
     }
 
     /// The positions wanted on axis 0, which the entry must have.
     pub fn rows(&self) -> &'a Indices {
-        &self.axes[0]
+        &self.axes()[0]
     }
 
     /// The memory to fill, aligned for the entry's type. It may hold old data.

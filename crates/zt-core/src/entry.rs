@@ -11,15 +11,13 @@ use crate::layout::Layout;
 use crate::read::{Batches, Content, Pieces, Session};
 use crate::view::View;
 use crate::{
-    Attributes, ByteOrder, Context, DType, Element, Error, ErrorKind, Result, Selection, Source,
-    Stored, Tensor, element,
+    Attributes, Axis, ByteOrder, Context, DType, Element, Error, ErrorKind, Result, Selection,
+    Source, Stored, Tensor, Warning, element,
 };
 
 static NO_ATTRIBUTES: Attributes = Attributes::new();
 
-/// The context of entries that come from no file, and so cannot be a bomb.
-static UNLIMITED: std::sync::LazyLock<Context> =
-    std::sync::LazyLock::new(|| Context::new().for_file(u64::MAX));
+static UNLIMITED: Context = Context::unlimited();
 
 /// The file that an entry or archive came from.
 #[derive(Debug)]
@@ -32,6 +30,11 @@ pub(crate) struct Origin {
 impl Origin {
     pub(crate) fn locate(&self, error: Error) -> Error {
         error.located(self.path.as_deref(), Some(self.format))
+    }
+
+    pub(crate) fn warnings(&self) -> Vec<Warning> {
+        let findings = self.context.findings();
+        findings.map(|found| found.warnings(|error| self.locate(error))).unwrap_or_default()
     }
 
     pub(crate) fn context(origin: Option<&Self>) -> &Context {
@@ -48,18 +51,52 @@ enum Body {
 
 struct Deferred {
     describe: Box<dyn Fn() -> Result<Entry> + Send + Sync>,
-    content: OnceLock<Result<Arc<Content>>>,
+    described: OnceLock<Result<Entry>>,
+}
+
+impl Deferred {
+    fn entry(&self) -> Result<&Entry> {
+        let described = match self.described.get() {
+            Some(described) => described,
+            None => match (self.describe)() {
+                // These may go away on another try.
+                Err(error) if matches!(error.kind(), ErrorKind::Io | ErrorKind::Interrupted) => {
+                    return Err(error);
+                }
+                described => self.described.get_or_init(|| described),
+            },
+        };
+        described.as_ref().map_err(Error::clone)
+    }
 }
 
 /// A named array that has not been read yet. Cheap to clone, and safe to read from several threads.
 ///
 /// An entry that cannot be read stays listed, and every call that needs its contents fails.
+///
+/// # Reading a part, and streaming the rest
+///
+/// ```
+/// use zt_core::{Entry, Tensor};
+///
+/// let table = Entry::from_tensor("table", Tensor::from_vec(&[5, 2], (0..10_u8).collect())?);
+/// let last_column = table.select(":, -1")?; // reads nothing yet
+/// assert_eq!(last_column.exact_shape()?, [5]);
+/// assert_eq!(last_column.read()?.as_slice::<u8>()?, [1, 3, 5, 7, 9]);
+///
+/// for batch in table.select(1..)?.batches(2)? {
+///     assert_eq!(batch?.shape(), [2, 2]);
+/// }
+/// # Ok::<(), zt_core::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Entry {
     name: Arc<str>,
     attributes: Option<Arc<Attributes>>,
     /// The attributes that have an item for each row, before any selection.
     row_attributes: Option<Arc<Attributes>>,
+    /// The meaning of each stored axis, or none.
+    axes: &'static [Axis],
     body: Body,
     view: Option<Arc<View>>,
     origin: Option<Arc<Origin>>,
@@ -74,6 +111,7 @@ impl Entry {
             name: name.into(),
             attributes: None,
             row_attributes: None,
+            axes: &[],
             body,
             view: None,
             origin: None,
@@ -131,7 +169,8 @@ impl Entry {
     }
 
     /// An entry with a header of its own, which `describe` reads when it is first needed. Only
-    /// the type, shape and elements of the entry that it returns are used.
+    /// the type, shape, axes and elements of the entry that it returns are used, as narrowed by any
+    /// selection on it.
     pub fn deferred(
         name: &str,
         describe: impl Fn() -> Result<Entry> + Send + Sync + 'static,
@@ -140,7 +179,7 @@ impl Entry {
             name,
             Body::Deferred(Arc::new(Deferred {
                 describe: Box::new(describe),
-                content: OnceLock::new(),
+                described: OnceLock::new(),
             })),
         )
     }
@@ -162,6 +201,12 @@ impl Entry {
         Self { attributes: Some(Arc::new(attributes)), ..self }
     }
 
+    /// Says what each axis means, before any selection. Batches and conversions go by it.
+    #[must_use]
+    pub fn with_axes(self, axes: &'static [Axis]) -> Self {
+        Self { axes, ..self }
+    }
+
     /// Adds attributes that are lists with an item for each position on axis 0, such as frame
     /// delays. A selection narrows them with the array.
     #[must_use]
@@ -181,6 +226,11 @@ impl Entry {
                 .insert(name, narrowed.unwrap_or_else(|| whole.clone()));
         }
         self
+    }
+
+    pub(crate) fn in_place_of(self, old: &Self) -> Self {
+        let (name, origin) = (old.name.clone(), old.origin.clone());
+        Self { name, origin, has_siblings: old.has_siblings, ..self }
     }
 
     pub(crate) fn bind(&mut self, origin: &Arc<Origin>, has_siblings: bool) {
@@ -214,10 +264,26 @@ impl Entry {
     /// # Errors
     /// If the entry is unreadable.
     pub fn shape(&self) -> Result<Vec<Option<usize>>> {
-        self.guard(|| match &self.view {
+        self.guard(|| match self.selected()? {
             Some(view) => Ok(view.shape().into_iter().map(Some).collect()),
             None => Ok(self.content()?.known_shape()),
         })
+    }
+
+    /// What each axis of the [`shape`](Self::shape) means, as pictures and sound say; `None` for
+    /// a plain array, and for an entry that is unreadable.
+    pub fn axes(&self) -> Option<Vec<Axis>> {
+        let axes = self.guard(|| {
+            let stored = self.stored_axes()?;
+            Ok(match self.selected()? {
+                _ if stored.is_empty() || stored.len() != self.content()?.known_shape().len() => {
+                    None
+                }
+                Some(view) => Some(view.kept.iter().map(|&axis| stored[axis]).collect()),
+                None => Some(stored.to_vec()),
+            })
+        });
+        axes.ok().flatten()
     }
 
     /// The shape, scanning the file once if its headers do not tell.
@@ -252,7 +318,8 @@ impl Entry {
         self.guard(|| {
             let view = self.view()?;
             let bytes = Session::new(self.clone(), &view, true)?.read_last(&view)?;
-            Tensor::from_bytes(self.content()?.dtype.clone(), &view.shape(), bytes)
+            let tensor = Tensor::from_bytes(self.content()?.dtype.clone(), &view.shape(), bytes)?;
+            Ok(tensor.with_warnings(self.warnings()))
         })
     }
 
@@ -318,7 +385,8 @@ impl Entry {
     /// that is mapped or in memory.
     pub fn stored(&self) -> Result<Stored> {
         self.guard(|| {
-            let stored = self.content()?.stored().filter(|_| self.view.is_none());
+            let is_whole = self.selected()?.is_none();
+            let stored = self.content()?.stored().filter(|_| is_whole);
             stored.ok_or_else(|| {
                 Error::unsupported("only a whole, uncompressed entry of a mapped file can be lent")
             })
@@ -333,34 +401,35 @@ impl Entry {
         match &self.body {
             Body::Ready(content) => Ok(content),
             Body::Unreadable(error) => Err(error.clone()),
-            Body::Deferred(deferred) => {
-                let described = match deferred.content.get() {
-                    Some(described) => described,
-                    None => {
-                        match (deferred.describe)().and_then(|entry| entry.content().cloned()) {
-                            // These may go away on another try.
-                            Err(error)
-                                if matches!(
-                                    error.kind(),
-                                    ErrorKind::Io | ErrorKind::Interrupted
-                                ) =>
-                            {
-                                return Err(error);
-                            }
-                            described => deferred.content.get_or_init(|| described),
-                        }
-                    }
-                };
-                described.as_ref().map_err(Error::clone)
-            }
+            Body::Deferred(deferred) => deferred.entry()?.content(),
+        }
+    }
+
+    /// The selection on the content: this entry's, or that of the entry that it defers to. One
+    /// made here started from that one, and so includes it.
+    fn selected(&self) -> Result<Option<&Arc<View>>> {
+        match (&self.view, &self.body) {
+            (None, Body::Deferred(deferred)) => deferred.entry()?.selected(),
+            (view, _) => Ok(view.as_ref()),
+        }
+    }
+
+    fn stored_axes(&self) -> Result<&'static [Axis]> {
+        match (self.axes, &self.body) {
+            ([], Body::Deferred(deferred)) => deferred.entry()?.stored_axes(),
+            (axes, _) => Ok(axes),
         }
     }
 
     pub(crate) fn view(&self) -> Result<Arc<View>> {
-        match &self.view {
+        match self.selected()? {
             Some(view) => Ok(view.clone()),
             None => Ok(Arc::new(View::whole(self.content()?.exact_shape(self.context())?))),
         }
+    }
+
+    pub(crate) fn warnings(&self) -> Vec<Warning> {
+        self.origin.as_ref().map(|origin| origin.warnings()).unwrap_or_default()
     }
 
     pub(crate) fn context(&self) -> &Context {

@@ -62,6 +62,7 @@ struct Details {
     path: Option<PathBuf>,
     format: Option<&'static str>,
     entry: Option<String>,
+    is_panic: bool,
     #[source]
     cause: Option<Arc<dyn std::error::Error + Send + Sync>>,
 }
@@ -76,6 +77,7 @@ impl Error {
             path: None,
             format: None,
             entry: None,
+            is_panic: false,
             cause: None,
         }))
     }
@@ -132,6 +134,21 @@ impl Error {
         }
     }
 
+    /// Adds to the end of the message, unless it says so already.
+    pub(crate) fn with_advice(mut self, advice: &str) -> Self {
+        if !self.0.message.contains(advice) {
+            self.0.message = format!("{}; {advice}", self.0.message);
+        }
+        self
+    }
+
+    /// Whether a codec panicked. That is a bug in zt or in the codec, whatever the file holds, so
+    /// salvage never passes over it. The kind is [`ErrorKind::Damaged`], as bad input is what
+    /// usually brings one out.
+    pub fn is_panic(&self) -> bool {
+        self.0.is_panic
+    }
+
     /// What went wrong.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
@@ -172,7 +189,9 @@ impl fmt::Display for Details {
             write!(f, "entry {entry:?}: ")?;
         }
         match (self.kind, self.format) {
-            (ErrorKind::Damaged, Some(format)) => write!(f, "damaged {format}: {}", self.message),
+            (ErrorKind::Damaged, Some(format)) if !self.is_panic => {
+                write!(f, "damaged {format}: {}", self.message)
+            }
             _ => f.write_str(&self.message),
         }
     }
@@ -209,6 +228,8 @@ pub(crate) fn contain_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
         let text = payload.downcast_ref::<String>().map(String::as_str);
         let text =
             text.or_else(|| payload.downcast_ref::<&str>().copied()).unwrap_or("no reason given");
-        Err(Error::damaged(format!("the codec failed an internal check: {text}")))
+        let mut error = Error::damaged(format!("a codec panicked, which is a bug: {text}"));
+        error.0.is_panic = true;
+        Err(error)
     })
 }

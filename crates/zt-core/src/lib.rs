@@ -16,6 +16,8 @@
 
 mod archive;
 mod attributes;
+mod axis;
+mod bits;
 mod buffer;
 mod checksum;
 mod context;
@@ -24,6 +26,8 @@ mod dtype;
 mod element;
 mod entry;
 mod error;
+mod fields;
+mod findings;
 mod format;
 mod indices;
 mod layout;
@@ -43,12 +47,14 @@ mod view;
 
 pub use archive::Archive;
 pub use attributes::{Attributes, Value};
+pub use axis::Axis;
 pub use buffer::Bytes;
 pub use context::Context;
 pub use dtype::{DType, Kind};
 pub use element::Element;
 pub use entry::Entry;
 pub use error::{Error, ErrorKind, Result};
+pub use findings::Warning;
 pub use format::Format;
 pub use half::{bf16, f16};
 pub use layout::{ByteOrder, Stored};
@@ -68,9 +74,11 @@ pub use verify::{Integrity, Report};
 /// other brings a [`Decoder`](codec::Decoder). Selections, limits, streaming, byte order and the
 /// naming of errors are handled here for both.
 pub mod codec {
+    pub use crate::bits::Bits;
     pub use crate::buffer::Buffer;
     pub use crate::checksum::{Checksum, Digest};
     pub use crate::decoder::{Decoder, Output};
+    pub use crate::fields::Fields;
     pub use crate::format::Confidence;
     pub use crate::indices::Indices;
     pub use crate::layout::{Compressed, Layout};

@@ -80,7 +80,7 @@ impl Limits {
         check("the depth of nesting", depth as u64, self.depth, "depth", "")
     }
 
-    pub(crate) fn most_decoded(&self, file_size: u64) -> u64 {
+    pub(crate) fn max_decoded(&self, file_size: u64) -> u64 {
         self.decoded_bytes.unwrap_or(DECODED_BYTES.max(file_size.saturating_mul(HELD_EXPANSION)))
     }
 
@@ -88,7 +88,7 @@ impl Limits {
         check(
             "the decoded size in bytes",
             bytes,
-            self.most_decoded(file_size),
+            self.max_decoded(file_size),
             "decoded_bytes",
             "select a part, stream it in batches, or ",
         )

@@ -9,7 +9,7 @@ use crate::error::contain_panic;
 use crate::{Error, Result};
 
 /// As the kernel's own limit.
-const MOST_LINKS: usize = 40;
+const MAX_LINKS: usize = 40;
 
 trait WriteSeek: Write + Seek + Send {}
 
@@ -90,7 +90,7 @@ fn replace<T>(
 
 fn follow_links(path: &Path) -> Result<PathBuf> {
     let mut path = path.to_owned();
-    for _ in 0..MOST_LINKS {
+    for _ in 0..MAX_LINKS {
         let Ok(target) = fs::read_link(&path) else { return Ok(path) };
         path.set_file_name(target);
     }

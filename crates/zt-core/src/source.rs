@@ -31,6 +31,19 @@ enum Store {
 
 /// The bytes of a file: on disk, mapped, in memory or behind a [`ReadAt`]. Cheap to clone, and
 /// safe to read from several threads.
+///
+/// # Reading a header without reading the file
+///
+/// ```
+/// use zt_core::Source;
+///
+/// let file = Source::from_bytes(b"RIFF\x04\0\0\0WAVE".to_vec()).with_name("empty.wav");
+/// let len = u32::from_le_bytes(file.array(4)?);
+/// let body = file.slice(8, len.into())?;
+/// assert_eq!(&body.array(0)?, b"WAVE");
+/// assert!(file.bytes(8, 1 << 40).is_err()); // a false length allocates nothing
+/// # Ok::<(), zt_core::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Source {
     store: Store,
@@ -236,9 +249,8 @@ impl Source {
             own.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
         let path = folder.join(relative);
         let target = path.canonicalize().map_err(|error| Error::from(error).with_path(&path))?;
-        // A model hub's cache links every file of a model into one other folder.
-        let beside_own_target = own.canonicalize()?.parent() == target.parent();
-        if !target.is_file() || !(beside_own_target || target.starts_with(folder.canonicalize()?)) {
+        let is_inside = target.starts_with(folder.canonicalize()?) || shares_store(own, &path)?;
+        if !target.is_file() || !is_inside {
             return Err(outside());
         }
         match &self.store {
@@ -248,6 +260,17 @@ impl Source {
             _ => Self::open(path),
         }
     }
+}
+
+/// Whether `other` leads into the same folder as the link `own`. A model hub's cache links every
+/// file of a model into one folder of blobs, and the large blobs on into a store of all models.
+fn shares_store(own: &Path, other: &Path) -> io::Result<bool> {
+    let first_stop = |link: &Path| {
+        let target = link.parent()?.join(link.read_link().ok()?);
+        target.parent()?.canonicalize().ok()
+    };
+    Ok(own.canonicalize()?.parent() == other.canonicalize()?.parent()
+        || first_stop(own).is_some_and(|store| Some(store) == first_stop(other)))
 }
 
 #[cfg(unix)]

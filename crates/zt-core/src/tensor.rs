@@ -3,16 +3,29 @@
 use std::fmt;
 
 use crate::buffer::{Buffer, is_aligned};
-use crate::{Bytes, DType, Element, Error, Result, element};
+use crate::{Bytes, DType, Element, Error, Result, Warning, element};
 
 /// A typed n-dimensional array: C order, native byte order, aligned, and cheap to clone.
 ///
 /// Two tensors are equal when their types, shapes and bytes are, so a NaN equals itself.
+///
+/// # Making an array and reading its elements
+///
+/// ```
+/// use zt_core::{DType, Tensor};
+///
+/// let grid = Tensor::from_vec(&[2, 3], vec![1.0_f32, 2.0, 3.0, 4.0, 5.0, 6.0])?;
+/// assert_eq!((grid.dtype(), grid.shape()), (&DType::F32, &[2, 3][..]));
+/// assert_eq!(grid.as_slice::<f32>()?[3..], [4.0, 5.0, 6.0]);
+/// assert!(grid.as_slice::<i32>().is_err());
+/// # Ok::<(), zt_core::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Tensor {
     dtype: DType,
     shape: Vec<usize>,
     bytes: Bytes,
+    warnings: Vec<Warning>,
 }
 
 impl Tensor {
@@ -41,7 +54,17 @@ impl Tensor {
         if !is_aligned(&bytes, dtype.alignment()) {
             bytes = Buffer::copy_of(&bytes)?.into();
         }
-        Ok(Self { dtype, shape: shape.to_vec(), bytes })
+        Ok(Self { dtype, shape: shape.to_vec(), bytes, warnings: Vec::new() })
+    }
+
+    pub(crate) fn with_warnings(self, warnings: Vec<Warning>) -> Self {
+        Self { warnings, ..self }
+    }
+
+    /// The [`warnings`](crate::Archive::warnings) of the file when this array had been read from
+    /// it. If there are none, no value was left out or made up.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.warnings
     }
 
     /// The type of the elements.
@@ -80,7 +103,7 @@ impl Tensor {
     /// # Errors
     /// If the number of elements differs.
     pub fn reshape(self, shape: &[usize]) -> Result<Self> {
-        Self::from_bytes(self.dtype, shape, self.bytes)
+        Ok(Self::from_bytes(self.dtype, shape, self.bytes)?.with_warnings(self.warnings))
     }
 }
 

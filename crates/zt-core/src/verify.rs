@@ -1,7 +1,7 @@
 //! Checking that a file is whole.
 
 use crate::read::Data;
-use crate::{Context, Entry, Error, ErrorKind, Result};
+use crate::{Archive, Context, Entry, Error, ErrorKind, Result};
 
 /// How far an entry is known to be intact.
 #[derive(Clone, Debug)]
@@ -28,12 +28,21 @@ impl Integrity {
 
 /// What [`Archive::verify`](crate::Archive::verify) found in a file with no damage.
 #[derive(Clone, Debug)]
-pub struct Report(Vec<(String, Integrity)>);
+pub struct Report {
+    entries: Vec<(String, Integrity)>,
+    remarks: Vec<String>,
+}
 
 impl Report {
     /// The name and integrity of every entry, in the file's order.
     pub fn entries(&self) -> impl ExactSizeIterator<Item = (&str, &Integrity)> {
-        self.0.iter().map(|(name, integrity)| (name.as_str(), integrity))
+        self.entries.iter().map(|(name, integrity)| (name.as_str(), integrity))
+    }
+
+    /// What is untidy about the file although no value is lost: the archive's own
+    /// [`remarks`](crate::Archive::remarks), then those that only decoding brings out.
+    pub fn remarks(&self) -> &[String] {
+        &self.remarks
     }
 }
 
@@ -71,15 +80,25 @@ fn verify_entry(entry: &Entry) -> Result<Integrity> {
     })
 }
 
-pub(crate) fn verify_entries(entries: &[Entry], context: &Context) -> Result<Report> {
-    let found =
-        context.map(entries, |entry| Ok((entry.name().to_owned(), verify_entry(entry)?)))?;
-    match found.first() {
-        Some((_, Integrity::NotChecked(reason)))
-            if found.iter().all(|(_, i)| matches!(i, Integrity::NotChecked(_))) =>
-        {
-            Err(reason.clone())
-        }
-        _ => Ok(Report(found)),
+pub(crate) fn verify_archive(archive: &Archive, context: &Context) -> Result<Report> {
+    let entries = context
+        .map(archive.entries(), |entry| Ok((entry.name().to_owned(), verify_entry(entry)?)))?;
+    if let Some(warning) = archive.warnings().into_iter().next() {
+        return Err(warning.into());
     }
+    // A pass must vouch for what a read would give: a movie's timestamps say nothing of its frames.
+    let primary = archive.primary().map(Entry::name).ok();
+    let mut unchecked = entries.iter().filter_map(|(name, integrity)| match integrity {
+        Integrity::NotChecked(reason) => Some((name.as_str(), reason)),
+        _ => None,
+    });
+    let is_all_unchecked = unchecked.clone().count() == entries.len();
+    if let Some((_, reason)) = unchecked.find(|(name, _)| is_all_unchecked || primary == Some(name))
+    {
+        return Err(reason.clone());
+    }
+    let mut remarks = archive.remarks().to_vec();
+    let found = context.findings().map(|findings| findings.remarks.list()).unwrap_or_default();
+    remarks.extend(found.into_iter().filter(|remark| !archive.remarks().contains(remark)));
+    Ok(Report { entries, remarks })
 }

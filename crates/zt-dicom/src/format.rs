@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use zt_core::codec::Confidence;
 use zt_core::{Archive, Context, Format, Limits, Result, Source};
-use zt_image::codec::{Model, Picture};
-use zt_image::{Color, Transform};
+use zt_picture::{Color, Transform};
+use zt_picture::{Model, Picture};
 
 use crate::data_set::{self, DataSet, PREAMBLE_LEN, PREFIX};
 use crate::elements::Elements;

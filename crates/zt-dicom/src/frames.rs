@@ -5,7 +5,7 @@ use std::io::Read;
 use flate2::bufread::DeflateDecoder;
 use zt_core::codec::Layout;
 use zt_core::{ByteOrder, Bytes, Context, DType, Entry, Error, Result, Source};
-use zt_image::codec::{Jpeg2000Stream, JpegColor, JpegStream};
+use zt_image::embedded::{Jpeg2000Stream, JpegColor, JpegStream};
 
 use crate::data_set::DataSet;
 use crate::fragments::Fragments;

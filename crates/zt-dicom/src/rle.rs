@@ -1,7 +1,7 @@
 //! Run-length encoded frames (PS3.5 annex G): one segment for each byte of a pixel.
 
 use zt_core::{ByteOrder, Context, Error, Result};
-use zt_image::codec::expand_packbits;
+use zt_image::embedded::expand_packbits;
 
 use crate::pixels::Pixels;
 use crate::samples;

@@ -6,7 +6,7 @@ use crate::fields::Widths;
 
 const HAS_MAXIMUM: u8 = 1;
 const NULL: u8 = 2;
-const MOST_AXES: usize = 32;
+const MAX_AXES: usize = 32;
 
 pub(crate) struct Dataspace {
     pub(crate) shape: Vec<usize>,
@@ -24,7 +24,7 @@ impl Dataspace {
         } else if fields.u8()? == NULL {
             return Ok(None);
         }
-        if rank > MOST_AXES {
+        if rank > MAX_AXES {
             return Err(fields.damaged("has too many axes"));
         }
         let shape = (0..rank).map(|_| fields.size(widths.length)).collect::<Result<Vec<_>>>()?;

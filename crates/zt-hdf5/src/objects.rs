@@ -15,7 +15,7 @@ use crate::structure::global_heap::GlobalHeap;
 use crate::superblock::Superblock;
 
 /// How many soft links the HDF5 library follows in one path.
-const MOST_SOFT_LINKS: usize = 16;
+const MAX_SOFT_LINKS: usize = 16;
 
 pub(crate) struct Object {
     pub(crate) content: Content,
@@ -85,7 +85,7 @@ impl<'a> Objects<'a> {
 
     /// The address that a link in `group` leads to.
     pub(crate) fn follow(&mut self, group: u64, target: &Target) -> Result<u64> {
-        self.follow_within(group, target, &mut { MOST_SOFT_LINKS })
+        self.follow_within(group, target, &mut { MAX_SOFT_LINKS })
     }
 
     fn follow_within(&mut self, group: u64, target: &Target, hops: &mut usize) -> Result<u64> {

@@ -1,6 +1,6 @@
 //! The orientation in EXIF metadata, which is a TIFF header and its first directory.
 
-use crate::picture::Orientation;
+use zt_picture::Orientation;
 
 /// What precedes the TIFF header in JPEG, and in some files of formats that do not ask for it.
 pub(crate) const PREFIX: &[u8] = b"Exif\0\0";

@@ -7,12 +7,12 @@ use zt_core::codec::{Confidence, Sink};
 use zt_core::{Archive, Context, DType, Error, ErrorKind, Format, Result, Source};
 
 use crate::bmp::Header;
-use crate::picture::{Model, Picture};
 use crate::png::Png;
 use crate::raster::{Capacity, Raster};
 use crate::scanline::{rows_mut, unpack};
 use crate::stream::Stream;
-use crate::transform::{Color, Conversion, Transform};
+use zt_picture::{Color, Conversion, Transform};
+use zt_picture::{Model, Picture};
 
 const SIGNATURE: [u8; 4] = [0, 0, 1, 0];
 const HEADER_LEN: usize = 6;

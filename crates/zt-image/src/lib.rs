@@ -24,19 +24,14 @@
 
 // What the formats share is used in full only when all of them are built.
 #[allow(dead_code)]
-mod animation;
-#[allow(dead_code)]
 mod exif;
-mod frames;
 mod packbits;
-mod picture;
 #[allow(dead_code)]
 mod raster;
 #[allow(dead_code)]
 mod scanline;
 #[allow(dead_code)]
 mod stream;
-mod transform;
 
 #[cfg(feature = "apng")]
 mod apng;
@@ -95,13 +90,13 @@ pub use crate::sgi::Sgi;
 pub use crate::tga::Tga;
 #[cfg(feature = "tiff")]
 pub use crate::tiff::Tiff;
-pub use crate::transform::{Color, Transform};
 #[cfg(feature = "webp")]
 pub use crate::webp::Webp;
 #[cfg(feature = "wmf")]
 pub use crate::wmf::{Emf, Wmf};
 #[cfg(feature = "xbm")]
 pub use crate::xbm::Xbm;
+pub use zt_picture::{Color, Transform};
 
 /// What the author of a format that holds pictures needs, and its users do not.
 ///
@@ -111,12 +106,10 @@ pub use crate::xbm::Xbm;
 ///
 /// It serves zt's own crates, and may change in any release.
 #[doc(hidden)]
-pub mod codec {
+pub mod embedded {
     #[cfg(feature = "jpeg")]
     pub use crate::jpeg::{JpegColor, JpegStream};
     #[cfg(feature = "jpeg2000")]
     pub use crate::jpeg2000::codestream::*;
     pub use crate::packbits::expand_packbits;
-    pub use crate::picture::{Model, Orientation, Picture};
-    pub use crate::transform::Conversion;
 }

@@ -2,7 +2,7 @@
 
 use zt_core::{Archive, Bytes, DType, Entry, Error, Result, Value};
 
-use crate::picture::Model;
+use zt_picture::Model;
 
 /// The time that a frame is shown for, in seconds, where the entry does not say.
 const DEFAULT_DELAY: f64 = 0.1;

@@ -3,8 +3,8 @@
 use zt_core::codec::Confidence;
 use zt_core::{Archive, Context, DType, Entry, Error, Format, Result, Source};
 
-use crate::picture::{Model, Picture};
-use crate::transform::Transform;
+use zt_picture::Transform;
+use zt_picture::{Model, Picture};
 
 /// The key of the placeable header (MS-WMF 2.3.2.3), which alone gives a size.
 const PLACEABLE: &[u8] = b"\xd7\xcd\xc6\x9a";

@@ -5,11 +5,11 @@ use std::io::Write;
 use zt_core::codec::{Confidence, Sink};
 use zt_core::{Archive, Context, DType, Error, Format, Result, Source};
 
-use crate::picture::{Model, Picture};
 use crate::raster::{Capacity, Raster};
 use crate::scanline::pack_bits;
 use crate::stream::Stream;
-use crate::transform::Transform;
+use zt_picture::Transform;
+use zt_picture::{Model, Picture};
 
 const CAPACITY: Capacity = Capacity {
     format: "XBM",

@@ -1,7 +1,7 @@
 //! Many images as one array.
 
 use zt_core::codec::Buffer;
-use zt_core::{DType, Error, ErrorKind, Registry, Result, Tensor};
+use zt_core::{DType, Error, ErrorKind, Registry, Result, Tensor, Warning};
 use zt_image::Color;
 
 use crate::catalog::{self, Medium};
@@ -17,6 +17,8 @@ pub struct Batch {
     pub indices: Vec<usize>,
     /// The position of each input that failed, with the reason.
     pub errors: Vec<(usize, Error)>,
+    /// The position of each input that gave a row in spite of damage, once for each warning.
+    pub warnings: Vec<(usize, Warning)>,
 }
 
 impl OpenOptions {
@@ -72,7 +74,12 @@ impl OpenOptions {
         }
         shape[0] = indices.len();
         rows.truncate(indices.len() * row_len);
-        Ok(Batch { array: Tensor::from_bytes(DType::U8, &shape, rows)?, indices, errors })
+        Ok(Batch {
+            array: Tensor::from_bytes(DType::U8, &shape, rows)?,
+            indices,
+            errors,
+            warnings: Vec::new(),
+        })
     }
 
     fn load_row(&self, registry: &Registry, input: impl IntoSource, row: &mut [u8]) -> Result<()> {

@@ -52,6 +52,13 @@ impl OpenOptions {
         Self { context, ..self }
     }
 
+    /// Gives what can be decoded of an image, a sound or a movie that has lost values, with
+    /// [warnings](Archive::warnings) that say which are not real. Off by default.
+    #[must_use]
+    pub fn salvage(self, salvage: bool) -> Self {
+        Self { context: self.context.with_salvage(salvage), ..self }
+    }
+
     /// Every format, configured with these options. Register your own in it, then call
     /// [`Registry::open`].
     pub fn registry(&self) -> Registry {

@@ -4,10 +4,10 @@ use zt_core::codec::{Decoder, Output};
 use zt_core::{Context, Error, Result, Source};
 
 /// A match grows by at most 255 bytes for each byte of input.
-pub(crate) const MOST_EXPANSION: u64 = 255;
+pub(crate) const MAX_EXPANSION: u64 = 255;
 
 /// `LZ4_MAX_INPUT_SIZE`, beyond which the reference library refuses a block.
-const MOST_BYTES: usize = 0x7e00_0000;
+const MAX_BYTES: usize = 0x7e00_0000;
 
 pub(crate) const PREFIX_LEN: usize = 4;
 
@@ -18,7 +18,7 @@ pub(crate) fn raw_size(head: &[u8], len: u64) -> Result<usize> {
         [a, b, c, d, _, ..] => u32::from_le_bytes([*a, *b, *c, *d]),
         _ => return Err(Error::damaged("the buffer is cut short")),
     };
-    if size == 0 || u64::from(size) / MOST_EXPANSION > len {
+    if size == 0 || u64::from(size) / MAX_EXPANSION > len {
         return Err(Error::damaged(format!(
             "a block of {len} bytes cannot hold the {size} that it claims"
         )));
@@ -40,7 +40,7 @@ pub(crate) fn decompress(buffer: &[u8], output: &mut [u8]) -> Result<()> {
 pub(crate) fn compress(bytes: &[u8]) -> Result<Vec<u8>> {
     match bytes.len() {
         0 => Ok(Vec::new()),
-        1..=MOST_BYTES => Ok(lz4_flex::block::compress_prepend_size(bytes)),
+        1..=MAX_BYTES => Ok(lz4_flex::block::compress_prepend_size(bytes)),
         len => Err(Error::unsupported(format!(
             "{len} bytes are too many for one LZ4 block; write frames"
         ))),

@@ -10,7 +10,7 @@ use twox_hash::XxHash32;
 use zt_core::codec::{Decoder, Output, Reader, Verification};
 use zt_core::{Context, Error, Integrity, Result, Source};
 
-use crate::block::MOST_EXPANSION;
+use crate::block::MAX_EXPANSION;
 
 const MAGIC: u32 = 0x184d_2204;
 const LEGACY_MAGIC: u32 = 0x184c_2102;
@@ -107,7 +107,7 @@ impl Frames {
             found.size = found.size.zip(size).map(|(sum, size)| sum.saturating_add(size));
             found.is_checksummed &= flags & (HAS_CONTENT_CHECKSUM | HAS_BLOCK_CHECKSUMS) != 0;
         }
-        if found.size.is_some_and(|size| size / MOST_EXPANSION > source.size()) {
+        if found.size.is_some_and(|size| size / MAX_EXPANSION > source.size()) {
             return Err(Error::damaged("the frames claim more bytes than they can hold"));
         }
         Ok(found)

@@ -11,7 +11,7 @@ use crate::deflate::Deflated;
 use crate::directory::{CENTRAL_HEADER_LEN, CENTRAL_SIGNATURE, LOCAL_HEADER_LEN, LOCAL_SIGNATURE};
 
 /// The most that deflate can expand: 258 bytes from two bits.
-const MOST_EXPANSION: u64 = 1032;
+const MAX_EXPANSION: u64 = 1032;
 
 /// Up to this size a member is read once and kept, rather than once for each of its headers.
 const SMALL_MEMBER: u64 = 2 << 10;
@@ -211,7 +211,7 @@ impl Member {
         let bytes = room.slice(start, self.stored_size)?;
         match self.method {
             Method::Stored if self.size == self.stored_size => Ok(Data::Stored(bytes)),
-            Method::Deflated if self.size / MOST_EXPANSION <= self.stored_size => {
+            Method::Deflated if self.size / MAX_EXPANSION <= self.stored_size => {
                 Ok(Data::Deflated(Deflated(bytes), self.size))
             }
             Method::Stored | Method::Deflated => Err(Error::damaged(format!(

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use zt_core::{Error, ReadAt, Result, Source};
 
 /// A model may have a file for every tensor, and a process as few as 256 descriptors.
-const MOST_OPEN_FILES: usize = 128;
+const MAX_OPEN_FILES: usize = 128;
 
 pub(crate) struct Sidecars<'a> {
     model: &'a Source,
@@ -48,7 +48,7 @@ impl<'a> Sidecars<'a> {
 
     fn open(&self, location: &str) -> Result<Source> {
         let file = self.model.sibling(location)?;
-        if self.files.len() < MOST_OPEN_FILES {
+        if self.files.len() < MAX_OPEN_FILES {
             return Ok(file);
         }
         let (model, location) = (self.model.clone(), location.to_owned());

@@ -10,7 +10,7 @@ const STEPS_PER_OPCODE: u64 = 64;
 const FREE_STEPS: u64 = 1 << 16;
 
 /// More remarks than this would bury the listing.
-const MOST_REMARKS: usize = 20;
+const MAX_REMARKS: usize = 20;
 
 /// What listing a pickle may still take.
 pub(crate) struct Budget<'a> {
@@ -83,8 +83,8 @@ impl<'a> Listing<'a> {
     pub(crate) fn add_remark(&mut self, remark: String) -> Result<()> {
         self.budget.spend(remark.len())?;
         match self.archive.remarks().len() {
-            ..MOST_REMARKS => self.archive.add_remark(remark),
-            MOST_REMARKS => self.archive.add_remark("further remarks are left out"),
+            ..MAX_REMARKS => self.archive.add_remark(remark),
+            MAX_REMARKS => self.archive.add_remark("further remarks are left out"),
             _ => {}
         }
         Ok(())

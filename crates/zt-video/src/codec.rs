@@ -1,7 +1,5 @@
 //! Video codecs, and what each container calls them.
 
-use zt_audio::codec::four_cc;
-
 /// A video codec. Those with a variant of their own have their headers parsed here.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Codec {
@@ -91,7 +89,7 @@ impl Codec {
             b"V210" => Self::Other("v210"),
             b"\0\0\0\0" | b"RAW " | b"I420" | b"IYUV" | b"YV12" | b"NV12" | b"YUY2" | b"UYVY"
             | b"2VUY" | b"Y800" | b"Y42B" | b"444P" | b"RGBA" => Self::Other("rawvideo"),
-            _ => Self::Unknown(four_cc(tag)),
+            _ => Self::Unknown(tag.escape_ascii().to_string()),
         }
     }
 

@@ -7,7 +7,7 @@ use crate::decode::{Backend, Decoded, Picture};
 use crate::index::Index;
 
 /// Above the frames that any codec holds back for reordering.
-const MOST_DELAYED: usize = 40;
+const MAX_DELAYED: usize = 40;
 
 /// A frame to decode, and the memory for it.
 pub(crate) struct Target<'a> {
@@ -175,7 +175,7 @@ impl Cursor {
             return Ok(true);
         }
         self.pending.extend(rank.map(|rank| (packet, rank)));
-        if self.pending.len() > MOST_DELAYED {
+        if self.pending.len() > MAX_DELAYED {
             return Err(no_frame(self.pending[0].0));
         }
         let is_key = index.stream.packets[packet].is_key;
@@ -227,7 +227,7 @@ impl Cursor {
             fill(&*picture, target.slot)?;
             target.is_filled = true;
         }
-        if run.keeps(rank) && self.held.len() < MOST_DELAYED {
+        if run.keeps(rank) && self.held.len() < MAX_DELAYED {
             self.held.push((rank, picture));
         }
         Ok(())

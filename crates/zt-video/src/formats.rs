@@ -3,7 +3,7 @@
 use zt_audio::Sampling;
 use zt_core::codec::Confidence;
 use zt_core::{Archive, Context, Format, Result, Source};
-use zt_image::Transform;
+use zt_picture::Transform;
 
 use crate::movie::Options;
 

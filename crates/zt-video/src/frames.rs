@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use zt_core::codec::{Decoder, Indices, Output, Verification};
 use zt_core::{Context, DType, Error, Integrity, Result};
-use zt_image::codec::{Conversion, Model, Orientation};
+use zt_picture::{Conversion, Model, Orientation};
 
 use crate::color::ColorTags;
 use crate::cursor::{Cursor, Run, Target};
@@ -28,7 +28,7 @@ fn conversion(
     orientation: u8,
     options: &Options,
 ) -> Result<Conversion> {
-    let mut picture = zt_image::codec::Picture::new(height, width, DType::U8, Model::Rgb);
+    let mut picture = zt_picture::Picture::new(height, width, DType::U8, Model::Rgb);
     picture.orientation = Orientation::from_exif(orientation.into());
     Conversion::new(&picture, options.transform)
 }

@@ -4,14 +4,14 @@ use std::sync::{Arc, OnceLock};
 
 use zt_audio::Sampling;
 use zt_core::{Archive, Context, Entry, Error, Result, Source};
-use zt_image::Transform;
+use zt_picture::Transform;
 
 use crate::audio::AudioTrack;
 use crate::track::VideoTrack;
 use crate::video;
 
 /// Far above any real movie. Each track costs a pass over the headers.
-const MOST_TRACKS: usize = 1024;
+const MAX_TRACKS: usize = 1024;
 
 /// How a movie is to be read.
 #[derive(Clone, Copy, Debug, Default)]
@@ -35,8 +35,8 @@ pub(crate) struct Movie {
 
 impl Movie {
     pub(crate) fn check_track_count(count: usize) -> Result<()> {
-        if count > MOST_TRACKS {
-            return Err(Error::unsupported(format!("there are more than {MOST_TRACKS} tracks")));
+        if count > MAX_TRACKS {
+            return Err(Error::unsupported(format!("there are more than {MAX_TRACKS} tracks")));
         }
         Ok(())
     }

@@ -22,7 +22,6 @@
 mod aac;
 #[cfg(feature = "m4a")]
 mod alac;
-mod fields;
 #[cfg(feature = "ogg")]
 mod libopus;
 pub mod mp4;
@@ -37,7 +36,6 @@ mod vorbis;
 
 use std::sync::Arc;
 
-pub use fields::{Fields, four_cc};
 pub use pcm::Pcm;
 pub use track::{Packets, Time, Track};
 use zt_core::{ByteOrder, Error, Result};

@@ -16,7 +16,7 @@ use crate::stream::Spec;
 const IDENTIFICATION_LEN: usize = 30;
 
 /// A few bytes can describe codebooks of terabytes. Those of real encoders are far below this.
-const MOST_CODEBOOK_VALUES: u64 = 1 << 23;
+const MAX_CODEBOOK_VALUES: u64 = 1 << 23;
 
 /// The Vorbis channel (section 4.3.9) that goes to each place of WAV's order.
 pub(super) fn wav_order(channels: usize) -> Vec<usize> {
@@ -91,7 +91,7 @@ fn check_codebooks(setup: &[u8]) -> Option<()> {
     for _ in 0..=read(8)? {
         let (_sync, dimensions, entries) = (read(24)?, read(16)?, read(24)?);
         total += u64::from(dimensions) * u64::from(entries);
-        if dimensions == 0 || total > MOST_CODEBOOK_VALUES {
+        if dimensions == 0 || total > MAX_CODEBOOK_VALUES {
             return None;
         }
         if read(1)? == 1 {

@@ -22,7 +22,7 @@ const NEAR_BYTES: u64 = 16 << 10;
 const NEAR_SAMPLES: u64 = 1 << 15;
 
 /// Chance makes one false header in many megabytes. Each costs a decode to rule out.
-const MOST_FALSE_HEADERS: usize = 32;
+const MAX_FALSE_HEADERS: usize = 32;
 
 /// The start of a frame, or the end of the last.
 #[derive(Clone, Copy, Default)]
@@ -254,7 +254,7 @@ impl Cursor {
                             .map(|position| Place { offset, position }));
                     }
                     Err(error) if error.kind() != ErrorKind::Damaged => return Err(error),
-                    _ if false_headers == MOST_FALSE_HEADERS => break,
+                    _ if false_headers == MAX_FALSE_HEADERS => break,
                     _ => false_headers += 1,
                 }
             }

@@ -2,10 +2,10 @@
 
 use zt_core::{Error, Result};
 
-use crate::codec::{Time, mp4};
+use crate::codec::Time;
 
 /// The longest delay that the gapless tag is believed for.
-const MOST_PRIMING: u64 = 1 << 14;
+const MAX_PRIMING: u64 = 1 << 14;
 
 #[derive(Clone, Copy)]
 pub(super) struct Edit {
@@ -20,7 +20,7 @@ pub(super) struct Edit {
 impl Edit {
     /// The one edit that plays audio. Empty edits delay the track, and add no samples.
     pub(super) fn from_list(
-        list: &[mp4::Edit],
+        list: &[zt_bmff::Edit],
         movie_scale: u64,
         track_scale: u64,
     ) -> Result<Option<Self>> {
@@ -39,7 +39,7 @@ impl Edit {
     pub(super) fn from_gapless_tag(tag: &str, track_scale: u64) -> Option<Self> {
         let mut fields = tag.split_whitespace().map(|field| u64::from_str_radix(field, 16).ok());
         let (start, duration) = (fields.nth(1)??, fields.nth(1)??);
-        (1..MOST_PRIMING).contains(&start).then_some(Self {
+        (1..MAX_PRIMING).contains(&start).then_some(Self {
             start,
             track_scale,
             duration,

@@ -1,9 +1,9 @@
 //! iTunes' list of tags.
 
+use zt_bmff::{FullBox, Mp4Box};
 use zt_core::Result;
+use zt_core::codec::Fields;
 
-use crate::codec::Fields;
-use crate::codec::mp4::Mp4Box;
 use crate::tags::{Tags, latin1};
 
 const UTF8: u32 = 1;

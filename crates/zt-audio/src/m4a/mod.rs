@@ -3,12 +3,13 @@
 mod edits;
 mod items;
 
+use zt_bmff::{Clock, Fragments, Mp4Box, Mp4Track, handler, track_id};
 use zt_core::codec::Confidence;
 use zt_core::{Archive, Context, Entry, Error, Format, Result, Source};
 
 use self::edits::Edit;
 use crate::Sampling;
-use crate::codec::mp4::{Clock, Fragments, Mp4Box, Mp4Track, SoundPackets, handler, track_id};
+use crate::codec::mp4::{self, SoundPackets};
 use crate::codec::{Codec, Time};
 use crate::entry::Audio;
 use crate::tags::Tags;
@@ -119,7 +120,7 @@ fn open_track(
 ) -> Result<Audio> {
     let track = Mp4Track::new(&Mp4Box::root(source), moov, trak)?;
     let scale = timescale(track.clock)?;
-    let mut sound = track.sound(context)?;
+    let mut sound = mp4::sound(&track, context)?;
     if sound.codec == Codec::Mpeg
         && let Some(offset) = track.first_offset()?
     {
@@ -142,7 +143,7 @@ fn open_track(
         && matches!(sound.codec, Codec::Aac | Codec::Alac | Codec::Pcm(..));
     let audio = sound.clone().into_audio(source, move |context| {
         let SoundPackets { mut packets, duration, last_duration } =
-            track.sound_packets(&sound, Fragments::InFile, context)?;
+            mp4::sound_packets(&track, &sound, Fragments::InFile, context)?;
         // Some muxers put 0 for a duration that they do not know.
         let last = last_duration.filter(|&ticks| ticks > 0);
         packets.last_duration = last.map(|ticks| Time::new(ticks.unsigned_abs(), scale));

@@ -14,7 +14,7 @@ const RUN: usize = 3;
 const RUN_BYTES: u64 = RUN as u64 * header::LONGEST_FRAME;
 
 /// How far the first frame is looked for.
-const MOST_LEADING_JUNK: u64 = 1 << 20;
+const MAX_LEADING_JUNK: u64 = 1 << 20;
 
 /// The first header of the run of frames that `bytes` start with. A shorter run counts if it ends
 /// where they do, or has a second header.
@@ -58,7 +58,7 @@ pub(super) fn find_first(ahead: &mut ReadAhead) -> Result<Option<(u64, Header)>>
         .filter(|first| second(first).is_some_and(|second| second.is_like(first)))
     {
         Some(first) => Ok(Some((0, first))),
-        None => find(ahead, 0..ahead.size().min(MOST_LEADING_JUNK)),
+        None => find(ahead, 0..ahead.size().min(MAX_LEADING_JUNK)),
     }
 }
 

@@ -15,8 +15,8 @@ use crate::inputs::{self, Input};
 use crate::terminal::{self, escape};
 use crate::{Status, convert};
 
-const MOST_FRAMES: usize = 16;
-const MOST_FILES: usize = 64;
+const MAX_FRAMES: usize = 16;
+const MAX_FILES: usize = 64;
 
 /// The longer side of a picture shown alone.
 const FULL_SIDE: usize = 768;
@@ -42,7 +42,7 @@ impl Show {
         let (mut tiles, mut legend) = (Vec::new(), String::new());
         if self.path.is_dir() {
             let inputs: Vec<&Input> =
-                spread(inputs.len(), MOST_FILES).map(|index| &inputs[index]).collect();
+                spread(inputs.len(), MAX_FILES).map(|index| &inputs[index]).collect();
             let side = tile_side(inputs.len());
             for (input, drawn) in inputs
                 .iter()
@@ -141,7 +141,7 @@ fn draw_frames(
     is_picture: bool,
     side: Option<usize>,
 ) -> Result<(Vec<Canvas>, String)> {
-    let chosen: Vec<usize> = spread(frames, if side.is_some() { 1 } else { MOST_FRAMES }).collect();
+    let chosen: Vec<usize> = spread(frames, if side.is_some() { 1 } else { MAX_FRAMES }).collect();
     let side = side.unwrap_or(tile_side(chosen.len()));
     let draw = |frame: Result<zt::Tensor>| {
         Ok(picture::draw(&Entry::from_tensor(entry.name(), frame?).select(0)?, is_picture, side)?.0)

@@ -6,7 +6,7 @@ use super::canvas::{Canvas, Rgb};
 use crate::numbers;
 
 /// Larger arrays are thinned before they are read, so that any size can be shown.
-const MOST_SIDE: usize = 4096;
+const MAX_SIDE: usize = 4096;
 
 /// From dark blue through green to yellow, growing in lightness so that it also reads in grey.
 const HEAT: [[f64; 3]; 5] =
@@ -19,7 +19,7 @@ const NOT_FINITE: Rgb = [255, 0, 255];
 pub(super) fn draw(entry: &Entry, is_picture: bool, side: usize) -> Result<(Canvas, (f64, f64))> {
     let whole = entry.exact_shape()?;
     let thin =
-        |len: usize| Index::Slice { start: None, stop: None, step: len.div_ceil(MOST_SIDE) as i64 };
+        |len: usize| Index::Slice { start: None, stop: None, step: len.div_ceil(MAX_SIDE) as i64 };
     let array = entry.select(Selection::from_iter([thin(whole[0]), thin(whole[1])]))?.read()?;
     let (number, size) = (numbers::require_reader(array.dtype())?, array.dtype().size());
     let (rows, columns, channels) =

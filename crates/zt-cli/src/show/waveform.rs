@@ -7,7 +7,7 @@ use crate::numbers;
 
 const FULL_WIDTH: usize = 1200;
 const LANE_HEIGHT: usize = 200;
-const MOST_LANES: usize = 16;
+const MAX_LANES: usize = 16;
 const INK: Rgb = [110, 190, 255];
 const AXIS: Rgb = [80, 80, 88];
 
@@ -20,7 +20,7 @@ pub(super) fn draw(
     let (shape, dtype) = (entry.exact_shape()?, entry.dtype()?);
     let number = numbers::require_reader(dtype)?;
     let (samples, channels) = (shape[0], shape.get(1).copied().unwrap_or(1));
-    let (width, lanes) = (side.unwrap_or(FULL_WIDTH), channels.min(MOST_LANES));
+    let (width, lanes) = (side.unwrap_or(FULL_WIDTH), channels.min(MAX_LANES));
     let columns = width.min(samples);
 
     let mut extremes = vec![(f64::INFINITY, f64::NEG_INFINITY); columns * lanes];

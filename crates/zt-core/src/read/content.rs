@@ -10,7 +10,7 @@ use crate::view::View;
 use crate::{Context, DType, Error, Result, Stored};
 
 /// NumPy's limit.
-const MOST_AXES: usize = 64;
+const MAX_AXES: usize = 64;
 
 pub(crate) struct Content {
     pub(crate) dtype: DType,
@@ -98,9 +98,9 @@ impl Content {
 }
 
 fn check_shape(dtype: &DType, shape: &[usize]) -> Result<()> {
-    if shape.len() > MOST_AXES {
+    if shape.len() > MAX_AXES {
         return Err(Error::unsupported(format!(
-            "{} axes are more than the {MOST_AXES} of an array",
+            "{} axes are more than the {MAX_AXES} of an array",
             shape.len()
         )));
     }

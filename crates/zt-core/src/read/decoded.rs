@@ -1,12 +1,14 @@
 //! Reads entries that have a decoder, applying whatever of a selection the decoder does not.
 
+use std::cell::Cell;
+
 use super::Target;
 use super::gather::Gather;
 use crate::buffer::Buffer;
 use crate::decoder::{Decoder, Output, Resume};
 use crate::indices::Indices;
 use crate::layout::c_strides;
-use crate::{Bytes, Context, Result};
+use crate::{Bytes, Context, Error, Result};
 
 /// How much is decoded at a time where only a part is kept, or the result is streamed.
 const BATCH_BYTES: usize = 16 << 20;
@@ -22,6 +24,8 @@ pub(super) struct Progress {
     resume: Resume,
     /// The whole array, from a decoder that cannot select.
     whole: Option<Bytes>,
+    /// Whether the decoder was given a selection and never looked at it.
+    ignores_selection: bool,
 }
 
 pub(super) struct Decoding<'a> {
@@ -37,7 +41,17 @@ impl Decoding<'_> {
         if target.is_pending() {
             self.context.check_decoded_bytes(target.len() as u64)?;
         }
-        let selectable = self.decoder.selectable_axes();
+        if !self.progress.ignores_selection {
+            let outcome = self.fill(axes, self.decoder.selectable_axes(), &mut target);
+            if !self.progress.ignores_selection {
+                return outcome.and_then(|()| target.finish());
+            }
+        }
+        self.fill(axes, 0, &mut target)?;
+        target.finish()
+    }
+
+    fn fill(&mut self, axes: &[Indices], selectable: usize, target: &mut Target<'_>) -> Result<()> {
         let split = |(axis, wanted): (usize, &Indices)| {
             if axis < selectable {
                 wanted.sorted()
@@ -56,14 +70,14 @@ impl Decoding<'_> {
             let whole = self.progress.whole.take().map_or_else(|| self.decode_new(&asked), Ok)?;
             self.pick(&whole, &asked, &picks, output)?;
             self.progress.whole = Some(whole);
-            return target.finish();
+            return Ok(());
         }
 
         let (rows, order) = (asked[0].clone(), picks[0].clone());
         let row_len = output.len() / order.len();
         let distinct = &mut output[..rows.len() * row_len];
         if keeps_whole_rows {
-            self.decode(&asked, Target::Given(distinct))?;
+            self.decode(&asked, &mut Target::Given(distinct))?;
         } else {
             let batch = batch_rows(self.decoder, self.byte_len(&asked[1..])).min(rows.len());
             for (index, part) in distinct.chunks_mut(batch * row_len).enumerate() {
@@ -74,25 +88,36 @@ impl Decoding<'_> {
                 self.pick(&decoded, &asked, &picks, part)?;
             }
         }
-        reorder_rows(output, row_len, &order)?;
-        target.finish()
+        reorder_rows(output, row_len, &order)
     }
 
     fn byte_len(&self, axes: &[Indices]) -> usize {
         axes.iter().map(Indices::len).product::<usize>() * self.item_size
     }
 
-    fn decode(&mut self, axes: &[Indices], target: Target<'_>) -> Result<Bytes> {
+    fn decode(&mut self, axes: &[Indices], target: &mut Target<'_>) -> Result<()> {
         self.context.check_interrupt()?;
-        let mut output = Output { axes, target, resume: &mut self.progress.resume };
-        self.decoder.decode(&mut output, self.context)?;
-        output.target.finish()
+        let is_heeded = Cell::new(false);
+        let resume = &mut self.progress.resume;
+        let mut output = Output { axes, target: target.lend(), resume, is_heeded: &is_heeded };
+        let outcome = self.decoder.decode(&mut output, self.context);
+        if let Some(own) = output.target.into_owned() {
+            *target = own;
+        }
+        let is_part = axes.iter().zip(self.shape).any(|(wanted, &len)| wanted.len() < len);
+        if outcome.is_ok() && is_part && !is_heeded.get() {
+            self.progress.ignores_selection = true;
+            return Err(Error::invalid("the decoder did not follow the selection"));
+        }
+        outcome
     }
 
     fn decode_new(&mut self, axes: &[Indices]) -> Result<Bytes> {
         let len = self.byte_len(axes);
         self.context.check_decoded_bytes(len as u64)?;
-        self.decode(axes, Target::Pending(len))
+        let mut target = Target::Pending(len);
+        self.decode(axes, &mut target)?;
+        target.finish()
     }
 
     fn pick(

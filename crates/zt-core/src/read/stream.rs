@@ -49,7 +49,8 @@ impl Batches {
         if self.left.is_empty() {
             self.session.finish()?;
         }
-        Tensor::from_bytes(self.session.content.dtype.clone(), &view.shape(), bytes)
+        let tensor = Tensor::from_bytes(self.session.content.dtype.clone(), &view.shape(), bytes)?;
+        Ok(tensor.with_warnings(self.session.entry.warnings()))
     }
 }
 
@@ -126,13 +127,16 @@ impl Pieces {
 /// Chooses the axis to split and how many of its positions make a piece.
 fn plan(session: &Session, axes: &[Indices]) -> Result<(usize, usize)> {
     let row_len = |axis: usize| session.byte_len(&axes[axis + 1..]);
-    let allowed = session.entry.context().most_decoded_bytes();
+    let allowed = session.entry.context().max_decoded_bytes();
     match &session.content.data {
         Data::Decoded(decoder) if decoder.selectable_axes() == 0 => Ok((0, usize::MAX)),
         Data::Decoded(decoder) => {
             let row_len = row_len(0)?;
-            let least = if axes[0].is_ascending() { 1 } else { SCATTERED_PIECE_BYTES / row_len };
-            Ok((0, batch_rows(decoder.as_ref(), row_len).max(least).min(allowed / row_len).max(1)))
+            let min_rows = if axes[0].is_ascending() { 1 } else { SCATTERED_PIECE_BYTES / row_len };
+            Ok((
+                0,
+                batch_rows(decoder.as_ref(), row_len).max(min_rows).min(allowed / row_len).max(1),
+            ))
         }
         Data::Raw(raw) => {
             let is_sequential = raw.is_sequential()

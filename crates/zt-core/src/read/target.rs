@@ -51,6 +51,24 @@ impl Target<'_> {
         Ok(())
     }
 
+    /// A target for one call of a decoder. What it allocates or adopts comes back through
+    /// [`into_owned`](Self::into_owned).
+    pub(crate) fn lend(&mut self) -> Target<'_> {
+        match self {
+            Self::Given(bytes) => Target::Given(bytes),
+            Self::Allocated(buffer) => Target::Given(buffer),
+            _ => Target::Pending(self.len()),
+        }
+    }
+
+    pub(crate) fn into_owned(self) -> Option<Target<'static>> {
+        match self {
+            Self::Given(_) | Self::Pending(_) => None,
+            Self::Allocated(buffer) => Some(Target::Allocated(buffer)),
+            Self::Adopted(bytes) => Some(Target::Adopted(bytes)),
+        }
+    }
+
     /// The result, which is empty if it went to the caller's buffer.
     pub(crate) fn finish(self) -> Result<Bytes> {
         match self {

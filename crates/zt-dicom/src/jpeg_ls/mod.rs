@@ -20,7 +20,7 @@ const APPLICATION_8: u8 = 0xE8;
 const START_OF_FRAME: u8 = 0xF7;
 const PRESETS: u8 = 0xF8;
 
-const MOST_SCAN_COMPONENTS: usize = 4;
+const MAX_SCAN_COMPONENTS: usize = 4;
 const SAMPLE_INTERLEAVED: u8 = 2;
 
 /// Decodes one frame with its samples interleaved, and returns their precision in bits.
@@ -139,7 +139,7 @@ impl<'a> Stream<'a> {
             decoded[channel] = true;
             channels.push(channel);
         }
-        if !(1..=MOST_SCAN_COMPONENTS).contains(&channels.len()) {
+        if !(1..=MAX_SCAN_COMPONENTS).contains(&channels.len()) {
             return Err(malformed("scan header"));
         }
 

@@ -23,7 +23,7 @@ const TASKS_PER_THREAD: usize = 8;
 /// Repeating the fill value reads from a block that stays in the cache.
 const FILL_BLOCK_BYTES: usize = 16 << 10;
 
-const MOST_KEPT_BYTES: usize = 256 << 20;
+const MAX_KEPT_BYTES: usize = 256 << 20;
 
 /// Decoded chunks by number, whose later rows the next batch of a streamed read will want.
 type Kept = HashMap<usize, Bytes>;
@@ -109,7 +109,7 @@ impl Decoder for Chunked {
         let earlier = output.resume::<Kept>();
         // Only a second call shows that the read is streamed.
         let band_len = self.grid.axes[0].number_stride.saturating_mul(self.grid.chunk_len);
-        let keeps = earlier.is_some() && band_len <= MOST_KEPT_BYTES;
+        let keeps = earlier.is_some() && band_len <= MAX_KEPT_BYTES;
 
         let bytes = output.bytes()?;
         if touched.iter().map(|chunk| window.share(chunk.number)).sum::<usize>() < bytes.len() {

@@ -11,7 +11,7 @@ use super::lzf;
 use crate::checksum::fletcher32;
 use crate::fields::{Fields, Widths};
 
-const MOST_FILTERS: u8 = 32;
+const MAX_FILTERS: u8 = 32;
 
 /// From this number on, filters are not the library's own.
 const FIRST_THIRD_PARTY: u64 = 256;
@@ -55,7 +55,7 @@ impl Pipeline {
     pub(crate) fn parse(body: &[u8], widths: Widths) -> Result<Self> {
         let mut fields = widths.fields(body, "the filter pipeline");
         let (is_old, count) = (fields.version(1..=2)? == 1, fields.u8()?);
-        if count > MOST_FILTERS {
+        if count > MAX_FILTERS {
             return Err(fields.damaged("has too many filters"));
         }
         fields.skip(if is_old { 6 } else { 0 })?;

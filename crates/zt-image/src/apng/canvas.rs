@@ -5,13 +5,14 @@ use std::sync::Arc;
 use png::{BlendOp, DisposeOp, FrameControl};
 use zt_core::codec::Buffer;
 use zt_core::{Context, Result, Source};
+use zt_picture::Request;
 
 use super::control;
-use crate::animation::Player;
-use crate::picture::{Model, Picture};
 use crate::png::decoder::Decoder;
 use crate::png::header::Header;
-use crate::transform::{Color, Conversion, Transform};
+use zt_picture::Player;
+use zt_picture::{Color, Conversion, Transform};
+use zt_picture::{Model, Picture};
 
 /// A file's frames, and the canvas that they are drawn on.
 pub(super) struct Film {
@@ -36,7 +37,7 @@ impl Film {
         let mut translucent_indices = None;
         if let Model::Palette(colors) = &picture.model
             && colors.iter().any(|rgba| rgba[3] != u8::MAX)
-            && transform.color != Some(Color::Index)
+            && Request::of(transform).color != Some(Color::Index)
         {
             translucent_indices = Some(picture.clone());
             picture.model = Model::Rgba;

@@ -6,8 +6,8 @@ use zt_core::codec::{Decoder, Output, Verification};
 use zt_core::{Context, Entry, Error, Integrity, Result};
 
 use super::canvas::Film;
-use crate::animation::Player;
-use crate::transform::{Conversion, Transform};
+use zt_picture::Player;
+use zt_picture::{Conversion, Transform};
 
 pub(super) fn entry(film: Arc<Film>, transform: Transform) -> Result<Entry> {
     let conversion = Conversion::new(&film.picture, transform)?;

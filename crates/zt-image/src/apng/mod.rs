@@ -9,11 +9,12 @@ use std::sync::Arc;
 
 use zt_core::codec::{Confidence, Sink};
 use zt_core::{Archive, Context, Format, Result, Source};
+use zt_picture::Request;
 
 use self::canvas::Film;
 use crate::png::chunks::{self, SIGNATURE};
 use crate::png::header::Header;
-use crate::transform::Transform;
+use zt_picture::Transform;
 
 /// Animated PNG: composited frames, without a hidden default image. A plain PNG is one frame.
 ///
@@ -68,7 +69,7 @@ impl Format for Apng {
     }
 
     fn parse(&self, source: &Source, context: &Context) -> Result<Archive> {
-        let header = Header::read(source, self.transform.orient)?;
+        let header = Header::read(source, Request::of(self.transform).orient)?;
         let film = Arc::new(Film::new(source, header, self.transform, context)?);
         if self.masks {
             return masks::entry(film, self.transform).map(Archive::from);

@@ -3,8 +3,8 @@
 use zt_core::{DType, Error, Result, Source};
 
 use super::masks::Masks;
-use crate::picture::{Model, Picture};
 use crate::scanline::{BLACK, is_gray_ramp};
+use zt_picture::{Model, Picture};
 
 /// `BITMAPCOREHEADER`, which has 16-bit sides and 3-byte colours.
 const CORE_LEN: usize = 12;
@@ -25,7 +25,7 @@ const JPEG: u32 = 4;
 const PNG: u32 = 5;
 const ALPHA_BIT_FIELDS: u32 = 6;
 
-const MOST_COLORS: u32 = 1 << 16;
+const MAX_COLORS: u32 = 1 << 16;
 
 pub(super) enum Colors {
     Palette(Vec<[u8; 4]>),
@@ -144,7 +144,7 @@ impl Header {
         };
         let bits = usize::from(fields.bits);
         let colors = if bits <= 8 {
-            if color_count > MOST_COLORS {
+            if color_count > MAX_COLORS {
                 return Err(Error::damaged(format!("the palette claims {color_count} colours")));
             }
             let table_len = (table_end.min(pixels_at) - table_at).min(color_len << bits);

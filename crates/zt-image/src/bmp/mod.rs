@@ -8,9 +8,10 @@ mod write;
 
 use zt_core::codec::{Confidence, Sink};
 use zt_core::{Archive, Context, Error, Format, Result, Source};
+use zt_picture::Request;
 
 pub(crate) use self::header::Header;
-use crate::transform::{Color, Transform};
+use zt_picture::{Color, Transform};
 
 const SIGNATURE: &[u8] = b"BM";
 const FILE_HEADER_LEN: usize = 14;
@@ -119,7 +120,7 @@ impl Format for Dib {
 }
 
 fn open(header: Header, source: &Source, transform: Transform) -> Result<Archive> {
-    let picture = header.picture(transform.color == Some(Color::Index));
+    let picture = header.picture(Request::of(transform).color == Some(Color::Index));
     let source = source.clone();
     Ok(picture.still(transform, move |pixels, _| header.decode(&source, pixels).map(drop))?.into())
 }

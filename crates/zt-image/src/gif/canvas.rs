@@ -9,8 +9,8 @@ use zt_core::{Context, Result};
 
 use super::blocks::{Disposal, Frame, Screen};
 use super::lzw::Decompressor;
-use crate::animation::Player;
 use crate::scanline::BLACK;
+use zt_picture::Player;
 
 /// How many indices are decoded at once, at least; LZW is slow on short pieces.
 const BAND_LEN: usize = 128 << 10;

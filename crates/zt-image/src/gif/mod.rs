@@ -10,11 +10,12 @@ use std::sync::Arc;
 
 use zt_core::codec::{Confidence, Sink};
 use zt_core::{Archive, Context, DType, Entry, Format, Result, Source};
+use zt_picture::Request;
 
 use self::blocks::Screen;
 use self::canvas::Canvas;
-use crate::picture::{Model, Picture};
-use crate::transform::{Color, Transform};
+use zt_picture::{Color, Transform};
+use zt_picture::{Model, Picture};
 
 /// GIF. Frames are composited as Pillow does: they have alpha if the first has a transparent
 /// colour, and are grey if no palette holds anything but its own indices.
@@ -68,7 +69,7 @@ impl Format for Gif {
         if self.first_frame {
             screen.frames.truncate(1);
         }
-        let wants_indices = self.transform.color == Some(Color::Index);
+        let wants_indices = Request::of(self.transform).color == Some(Color::Index);
         let model = match screen.shared_palette() {
             Some(_) if screen.is_gray() && !wants_indices => Model::Gray,
             Some(colors) => Model::Palette(colors.into()),

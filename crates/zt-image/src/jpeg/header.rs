@@ -8,7 +8,7 @@ use zt_core::{Error, Result};
 use super::blocks::ZIGZAG;
 use super::segments::{self, *};
 use crate::exif;
-use crate::picture::Orientation;
+use zt_picture::Orientation;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Coding {

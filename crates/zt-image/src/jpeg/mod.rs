@@ -23,12 +23,13 @@ mod write;
 
 use zt_core::codec::{Confidence, Sink};
 use zt_core::{Archive, Context, DType, Format, Result, Source};
+use zt_picture::Request;
 
 pub use self::color::JpegColor;
 use self::header::{Coding, Frame, Header};
 pub use self::stream::JpegStream;
-use crate::picture::{Model, Picture};
-use crate::transform::Transform;
+use zt_picture::Transform;
+use zt_picture::{Model, Picture};
 
 /// JPEG: baseline, extended and progressive at 8 and 12 bits, arithmetic-coded, and lossless.
 ///
@@ -61,7 +62,7 @@ impl Jpeg {
 
     /// By how much the decoder may shrink the picture: as in Pillow, never below the wanted size.
     fn reduction(&self, frame: &Frame, header: &Header) -> usize {
-        let Transform { size, draft, orient, .. } = self.transform;
+        let Request { size, draft, orient, .. } = Request::of(self.transform);
         let scalable = matches!(frame.coding, Coding::Sequential | Coding::Progressive);
         let Some((mut height, mut width)) = size.filter(|_| draft && scalable) else { return 1 };
         if orient && header.orientation.unwrap_or_default().transposes() {

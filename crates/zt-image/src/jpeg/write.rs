@@ -11,7 +11,7 @@ use crate::raster::{Capacity, Raster};
 const DEFAULT_QUALITY: u8 = 90;
 
 /// Above this quality, halving the colour's resolution would be the larger loss.
-const MOST_SUBSAMPLED_QUALITY: u8 = 90;
+const MAX_SUBSAMPLED_QUALITY: u8 = 90;
 
 const CAPACITY: Capacity = Capacity {
     format: "JPEG",
@@ -36,7 +36,7 @@ pub(super) fn write(archive: &Archive, quality: Option<u8>, sink: &mut Sink<'_>)
     let mut pixels = raster.pixels()?;
     let (format, subsampling) = match raster.channels() {
         1 => (PixelFormat::Grayscale, Subsampling::S444),
-        3 if quality <= MOST_SUBSAMPLED_QUALITY => (PixelFormat::Rgb, Subsampling::S420),
+        3 if quality <= MAX_SUBSAMPLED_QUALITY => (PixelFormat::Rgb, Subsampling::S420),
         3 => (PixelFormat::Rgb, Subsampling::S444),
         _ => {
             // Readers follow Adobe, whose files hold inks inverted.

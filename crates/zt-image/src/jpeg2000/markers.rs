@@ -16,10 +16,10 @@ const FIXED_SIZE_LEN: usize = 42;
 const TILE_HEADER_LEN: u64 = 12;
 
 /// How far from the end of its container a codestream of unstated length may end.
-const MOST_PADDING: u64 = 16;
+const MAX_PADDING: u64 = 16;
 
 /// OpenJPEG holds samples in 32 signed bits.
-const MOST_BITS: u32 = 31;
+const MAX_BITS: u32 = 31;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Component {
@@ -67,7 +67,7 @@ impl Size {
         let list = codestream.bytes(FIXED_SIZE_LEN as u64, 3 * count as u64)?;
         let component = |&[depth, across, down]: &[u8; 3]| match u32::from(depth & 0x7F) + 1 {
             _ if across == 0 || down == 0 => Err(malformed()),
-            bits @ ..=MOST_BITS => {
+            bits @ ..=MAX_BITS => {
                 Ok(Component { bits, signed: depth >= 0x80, step: [across.into(), down.into()] })
             }
             bits => {
@@ -120,7 +120,7 @@ pub(super) fn complete(codestream: &Source, tiles: u64) -> Result<Source> {
 
 /// Where the last tile-part ends if it does not say.
 fn end_marker(codestream: &Source, earliest: u64) -> Result<u64> {
-    let start = codestream.size().saturating_sub(MOST_PADDING).max(earliest);
+    let start = codestream.size().saturating_sub(MAX_PADDING).max(earliest);
     let tail = codestream.bytes(start, codestream.size().saturating_sub(start))?;
     let found = tail.windows(2).rposition(|pair| pair == END_OF_CODESTREAM);
     let found = found.ok_or_else(|| Error::damaged("the JPEG 2000 codestream is cut short"))?;

@@ -10,7 +10,7 @@ mod write;
 use zt_core::codec::{Confidence, Sink};
 use zt_core::{Archive, Context, Format, Result, Source};
 
-use crate::transform::Transform;
+use zt_picture::Transform;
 
 /// JPEG 2000, in a JP2 container or as a bare codestream. HTJ2K is read too.
 ///

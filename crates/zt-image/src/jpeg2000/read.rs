@@ -5,8 +5,8 @@ use zt_core::{Context, DType, Entry, Error, Kind, Result, Source};
 use super::boxes::{Header, space};
 use super::codestream::Jpeg2000Stream;
 use super::markers::Component;
-use crate::picture::{Model, Picture};
-use crate::transform::Transform;
+use zt_picture::Transform;
+use zt_picture::{Model, Picture};
 
 pub(super) fn entry(source: &Source, transform: Transform, context: &Context) -> Result<Entry> {
     let stream = Jpeg2000Stream::parse(source, context)?;

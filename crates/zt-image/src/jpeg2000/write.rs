@@ -8,15 +8,15 @@ use zt_core::{Archive, Context, DType, Error, Result};
 use super::Jpeg2000;
 use super::boxes::{self, space};
 use super::openjpeg::{self, Settings};
-use crate::picture::Model;
 use crate::raster::{Capacity, Raster};
+use zt_picture::Model;
 
 /// Bounds the codec's working memory, which is several times its tile.
 const TILE_SIDE: u16 = 2048;
 
 /// The limits of a codestream (A.4.2, A.5.1).
-const MOST_TILES: usize = 65_535;
-const MOST_COMPONENTS: usize = 16_384;
+const MAX_TILES: usize = 65_535;
+const MAX_COMPONENTS: usize = 16_384;
 
 const CAPACITY: Capacity = Capacity {
     format: "JPEG 2000",
@@ -38,7 +38,7 @@ pub(super) fn write(
     let raster = Raster::new(archive, &CAPACITY)?;
     let Raster { height, width, .. } = raster;
     let (channels, side) = (raster.channels(), usize::from(TILE_SIDE));
-    if channels > MOST_COMPONENTS || height.div_ceil(side) * width.div_ceil(side) > MOST_TILES {
+    if channels > MAX_COMPONENTS || height.div_ceil(side) * width.div_ceil(side) > MAX_TILES {
         return Err(Error::unsupported(format!(
             "JPEG 2000 cannot hold {height}x{width}x{channels} samples"
         )));

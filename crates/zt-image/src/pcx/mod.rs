@@ -5,9 +5,10 @@ mod write;
 
 use zt_core::codec::{Confidence, Sink};
 use zt_core::{Archive, Context, Format, Result, Source};
+use zt_picture::Request;
 
 use self::read::Header;
-use crate::transform::{Color, Transform};
+use zt_picture::{Color, Transform};
 
 const SIGNATURE: u8 = 10;
 const HEADER_LEN: usize = 128;
@@ -60,7 +61,7 @@ impl Format for Pcx {
 
     fn parse(&self, source: &Source, _: &Context) -> Result<Archive> {
         let header = Header::new(&source.array(0)?)?;
-        let wants_indices = self.transform.color == Some(Color::Index);
+        let wants_indices = Request::of(self.transform).color == Some(Color::Index);
         let (picture, rows) = header.describe(source, wants_indices)?;
         Ok(picture.still(self.transform, move |pixels, _| header.decode(&rows, pixels))?.into())
     }

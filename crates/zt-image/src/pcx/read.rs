@@ -3,9 +3,9 @@
 use zt_core::{DType, Error, Result, Source};
 
 use super::{HEADER_LEN, PALETTE_MARKER, RUN, SIGNATURE};
-use crate::picture::{Model, Picture};
 use crate::scanline::{interleave, is_gray_ramp, rgb_palette, unpack};
 use crate::stream::Stream;
+use zt_picture::{Model, Picture};
 
 const TRAILER_LEN: u64 = 1 + 3 * 256;
 const GRAYSCALE: usize = 2;

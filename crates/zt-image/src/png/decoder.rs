@@ -18,7 +18,7 @@ use crate::scanline;
 const WINDOW_LEN: usize = 192 << 10;
 
 /// The window is emptied before less than this is free: a full one would end the image data.
-const LEAST_ROOM: usize = 32 << 10;
+const MIN_ROOM: usize = 32 << 10;
 
 /// The first column and row of each pass, and the steps between them (PNG, 8.2).
 const ADAM7: &[[usize; 4]] = &[
@@ -156,7 +156,7 @@ impl Decoder {
     /// Goes on inflating, once all that the window holds has been taken.
     fn inflate(&mut self, context: &Context) -> Result<()> {
         let UnfilterRegion { available, filled } = self.region;
-        if WINDOW_LEN - filled < LEAST_ROOM {
+        if WINDOW_LEN - filled < MIN_ROOM {
             context.check_interrupt()?;
             self.window.copy_within(available..filled, 0);
             self.taken = filled - available;

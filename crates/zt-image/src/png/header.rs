@@ -6,10 +6,10 @@ use zt_core::{DType, Error, Result, Source};
 
 use super::chunks::Chunks;
 use crate::exif;
-use crate::picture::{Model, Orientation, Picture};
+use zt_picture::{Model, Orientation, Picture};
 
 /// As much as JPEG allows EXIF to be.
-const MOST_EXIF: usize = 64 << 10;
+const MAX_EXIF: usize = 64 << 10;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Header {
@@ -43,7 +43,7 @@ impl Header {
                 PLTE => header.palette = chunks.data(3 * 256)?,
                 chunk::tRNS => header.transparency = chunks.data(256)?,
                 chunk::eXIf => {
-                    header.orientation = Some(exif::orientation(&chunks.data(MOST_EXIF)?))
+                    header.orientation = Some(exif::orientation(&chunks.data(MAX_EXIF)?))
                 }
                 chunk::acTL => frame_counts.extend(chunks.data(4)?.first_chunk().copied()),
                 _ => {}
@@ -56,7 +56,7 @@ impl Header {
         while needs_orientation && header.orientation.is_none() {
             let Some(kind) = chunks.advance()? else { break };
             if kind == chunk::eXIf {
-                header.orientation = Some(exif::orientation(&chunks.data(MOST_EXIF)?));
+                header.orientation = Some(exif::orientation(&chunks.data(MAX_EXIF)?));
             }
         }
         if header.color == ColorType::Indexed && header.palette.is_empty() {

@@ -8,13 +8,14 @@ pub(crate) mod write;
 
 use zt_core::codec::{Confidence, Sink};
 use zt_core::{Archive, Context, Format, Result, Source};
+use zt_picture::Request;
 
 use self::chunks::SIGNATURE;
 use self::decoder::Decoder;
 use self::header::Header;
 use self::write::{CAPACITY, Writer};
 use crate::raster::Raster;
-use crate::transform::Transform;
+use zt_picture::Transform;
 
 /// PNG of every colour type, depth and interlace. Every read checks all of its checksums.
 ///
@@ -61,7 +62,7 @@ impl Format for Png {
 
     #[cfg_attr(not(feature = "apng"), allow(unused_variables))]
     fn parse(&self, source: &Source, context: &Context) -> Result<Archive> {
-        let header = Header::read(source, self.transform.orient)?;
+        let header = Header::read(source, Request::of(self.transform).orient)?;
         if header.frame_count.is_some() {
             #[cfg(feature = "apng")]
             return crate::Apng::new().transform(self.transform).parse(source, context);

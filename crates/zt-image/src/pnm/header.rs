@@ -5,8 +5,8 @@ use std::num::NonZero;
 use zt_core::{DType, Error, Result, Source};
 
 use super::text::{number, word};
-use crate::picture::{Model, Picture};
 use crate::stream::Stream;
+use zt_picture::{Model, Picture};
 
 /// How the samples are stored.
 #[derive(Clone, Copy)]

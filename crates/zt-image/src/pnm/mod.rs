@@ -9,7 +9,7 @@ use zt_core::codec::{Confidence, Sink};
 use zt_core::{Archive, Context, Format, Result, Source};
 
 use self::header::Header;
-use crate::transform::Transform;
+use zt_picture::Transform;
 
 /// Netpbm: `P1` to `P7`, and the floats of `Pf` and `PF`. Integers are scaled to the full range of
 /// `uint8`, or of `uint16` if the file's maximum is above 255.

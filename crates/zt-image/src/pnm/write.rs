@@ -5,9 +5,9 @@ use std::io::Write;
 use zt_core::codec::Sink;
 use zt_core::{Archive, DType, Result};
 
-use crate::picture::Model;
 use crate::raster::{Capacity, Raster};
 use crate::scanline::pack_bits;
+use zt_picture::Model;
 
 const CAPACITY: Capacity = Capacity {
     format: "PNM",

@@ -7,7 +7,7 @@ use zt_core::codec::{Confidence, Sink};
 use zt_core::{Archive, Context, Format, Result, Source};
 
 use self::read::Header;
-use crate::transform::Transform;
+use zt_picture::Transform;
 
 const SIGNATURE: [u8; 2] = 474_u16.to_be_bytes();
 const HEADER_LEN: usize = 512;

@@ -5,9 +5,9 @@ use std::io::{Read, Seek, SeekFrom};
 use zt_core::{DType, Error, Result, Source};
 
 use super::{HEADER_LEN, SIGNATURE};
-use crate::picture::{Model, Picture};
 use crate::scanline::interleave;
 use crate::stream::Stream;
+use zt_picture::{Model, Picture};
 
 /// The bit of a packet's first word that is set if the samples follow one by one.
 const LITERAL: u8 = 0x80;

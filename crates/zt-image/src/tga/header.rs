@@ -3,8 +3,8 @@
 use zt_core::{DType, Error, Result, Source};
 
 use super::pixels::from_16_bits;
-use crate::picture::{Model, Picture};
 use crate::scanline::BLACK;
+use zt_picture::{Model, Picture};
 
 const HEADER_LEN: usize = 18;
 /// The signature that ends the footer, after two offsets.

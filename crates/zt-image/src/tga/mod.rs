@@ -8,7 +8,7 @@ use zt_core::codec::{Confidence, Sink};
 use zt_core::{Archive, Context, Format, Result, Source};
 
 use self::header::Header;
-use crate::transform::Transform;
+use zt_picture::Transform;
 
 /// TGA: grey, colour-mapped and true colour, verbatim or run-length coded, from any corner.
 ///

@@ -10,8 +10,8 @@ use super::page::{Page, Table};
 use super::{embedded, tag, ycbcr};
 
 /// Bounds on the coded size of a block that does not state it: fax grows noise the most.
-const MOST_GROWTH: u64 = 8;
-const MOST_OVERHEAD: u64 = 64 << 10;
+const MAX_GROWTH: u64 = 8;
+const MAX_OVERHEAD: u64 = 64 << 10;
 
 /// Memory that is allocated when it is first needed, and used again.
 #[derive(Default)]
@@ -70,7 +70,7 @@ impl<'a> BlockReader<'a> {
         let source = &page.directory.source;
         // Writers that cannot seek leave the length out, or zero.
         let len = len.filter(|&len| len > 0);
-        let most = (stored_len as u64 * MOST_GROWTH + MOST_OVERHEAD)
+        let most = (stored_len as u64 * MAX_GROWTH + MAX_OVERHEAD)
             .min(source.size().saturating_sub(offset));
         let coded = || source.bytes(offset, len.unwrap_or(most));
 

@@ -36,7 +36,7 @@ pub(super) mod kind {
 }
 
 /// Classic TIFF cannot count more fields than this, and BigTIFF has no more tags.
-const MOST_FIELDS: u64 = u16::MAX as u64;
+const MAX_FIELDS: u64 = u16::MAX as u64;
 
 const LONGEST_TEXT: usize = 16 << 10;
 
@@ -104,7 +104,7 @@ pub(super) fn read_all(source: &Source, context: &Context) -> Result<Vec<Directo
     let mut total = 0;
     while offset != 0 && visited.insert(offset) {
         let count = dialect.integer(&source.bytes(offset, count_len)?);
-        if count > MOST_FIELDS {
+        if count > MAX_FIELDS {
             return Err(Error::damaged(format!("a directory claims {count} fields")));
         }
         let len = count * dialect.field_len() as u64;

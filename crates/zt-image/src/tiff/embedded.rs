@@ -35,7 +35,7 @@ pub(super) fn decode(
         #[cfg(feature = "jpeg2000")]
         Codec::Jpeg2000 | Codec::Jpeg2000Ycbcr => {
             let source = zt_core::Source::from_bytes(coded);
-            let stream = crate::codec::Jpeg2000Stream::parse(&source, context)?;
+            let stream = crate::embedded::Jpeg2000Stream::parse(&source, context)?;
             let decode = |samples: &mut [u8]| stream.decode_into(samples, context);
             crop(page, stream.shape(), output, context, decode)
         }

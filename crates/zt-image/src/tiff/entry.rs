@@ -4,16 +4,17 @@ use std::sync::Arc;
 
 use zt_core::codec::{Decoder, Layout, Output, Verification};
 use zt_core::{Attributes, Context, Entry, Integrity, Result};
+use zt_picture::Request;
 
 use super::page::{Page, Table};
 use super::photometry::Photometry;
 use super::window::{Windows, split};
-use crate::frames::Stack;
-use crate::picture::Model;
-use crate::transform::{Conversion, Transform};
+use zt_picture::Model;
+use zt_picture::Stack;
+use zt_picture::{Conversion, Transform};
 
 /// The most strips whose offsets are read on opening, to see whether they lie in one piece.
-const MOST_PROBED_STRIPS: usize = 256;
+const MAX_PROBED_STRIPS: usize = 256;
 
 /// Smaller selections of pages are decoded before another thread would have started.
 const PARALLEL_BYTES: usize = 256 << 10;
@@ -29,7 +30,7 @@ pub(super) struct Frame {
 
 impl Frame {
     pub(super) fn new(page: Page, transform: Transform, is_array: bool) -> Result<Self> {
-        let photometry = Photometry::read(&page, transform.color, is_array)?;
+        let photometry = Photometry::read(&page, Request::of(transform).color, is_array)?;
         let conversion = Conversion::new(&photometry.picture, transform)?;
         let is_unconverted =
             transform == Transform::new() && !matches!(photometry.picture.model, Model::Palette(_));
@@ -101,7 +102,7 @@ pub(super) fn describe(frames: Vec<Frame>, context: &Context) -> Result<Entry> {
 /// The entry of evenly spaced, uncompressed frames, which a mapped file lends without a copy.
 fn raw(frames: &[Frame], context: &Context) -> Option<Entry> {
     let Frame { page, conversion, .. } = &frames[0];
-    let most_strips = (MOST_PROBED_STRIPS / frames.len()).max(1);
+    let most_strips = (MAX_PROBED_STRIPS / frames.len()).max(1);
     let offset =
         |frame: &Frame| (frame.page.blocks() <= most_strips).then(|| frame.raw_offset(context))?;
     let offsets: Vec<u64> = frames.iter().map(offset).collect::<Option<_>>()?;

@@ -19,7 +19,7 @@ use zt_core::codec::{Confidence, Sink};
 use zt_core::{Archive, Context, Format, Result, Source};
 
 use self::directory::Dialect;
-use crate::transform::Transform;
+use zt_picture::Transform;
 
 /// TIFF and BigTIFF, with samples of the file's own integer or float type.
 ///

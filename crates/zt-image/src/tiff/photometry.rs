@@ -10,8 +10,8 @@ use super::compression::{Codec, Compression, Scheme};
 use super::page::Page;
 use super::tag::{self, extra_sample, photometric};
 use super::{block, embedded, ycbcr};
-use crate::picture::{Model, Orientation, Picture};
-use crate::transform::Color;
+use zt_picture::Color;
+use zt_picture::{Model, Orientation, Picture};
 
 type Palette = Arc<[[u8; 4]]>;
 

@@ -6,7 +6,7 @@ use super::directory::Directory;
 use super::entry::{self, Frame};
 use super::page::{self, Page};
 use super::tag;
-use crate::transform::Transform;
+use zt_picture::Transform;
 
 /// How tifffile's description of an array starts, and ours.
 pub(super) const SHAPE_PREFIX: &str = "{\"shape\": [";

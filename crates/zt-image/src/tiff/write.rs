@@ -10,8 +10,8 @@ use super::directory::{Dialect, kind};
 use super::stack::SHAPE_PREFIX;
 use super::tag::{self, Tag, extra_sample, photometric, sample_format};
 use super::{compression, samples};
-use crate::picture::Model;
 use crate::raster::{Capacity, Raster};
+use zt_picture::Model;
 
 const CAPACITY: Capacity = Capacity {
     format: "TIFF",

@@ -6,7 +6,7 @@ use zt_core::codec::Buffer;
 use zt_core::{Context, Result};
 
 use super::container::{Container, Frame};
-use crate::animation::Player;
+use zt_picture::Player;
 
 pub(super) struct Canvas {
     container: Arc<Container>,

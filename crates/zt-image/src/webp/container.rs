@@ -6,7 +6,7 @@ use zt_core::{Context, Error, Result, Source};
 
 use super::libwebp;
 use crate::exif;
-use crate::picture::Orientation;
+use zt_picture::Orientation;
 
 pub(super) const RIFF_HEADER_LEN: usize = 12;
 pub(super) const CHUNK_HEADER_LEN: usize = 8;

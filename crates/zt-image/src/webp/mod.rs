@@ -13,8 +13,8 @@ use zt_core::{Archive, Context, DType, Entry, Format, Result, Source};
 
 use self::canvas::Canvas;
 use self::container::Container;
-use crate::picture::{Model, Picture};
-use crate::transform::Transform;
+use zt_picture::Transform;
+use zt_picture::{Model, Picture};
 
 /// WebP: lossy, lossless and animated, as RGB or RGBA.
 ///
@@ -58,7 +58,7 @@ impl Webp {
         let entry = picture.frames(self.transform, delays.len(), move |number, pixels, _| {
             container.frames[number].decode(container.has_alpha, pixels)
         })?;
-        Ok(crate::animation::with_delays(entry, delays))
+        Ok(zt_picture::with_delays(entry, delays))
     }
 }
 

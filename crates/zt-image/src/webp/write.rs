@@ -21,7 +21,7 @@ const CAPACITY: Capacity = Capacity {
 
 /// The payload of `ANIM`: a transparent background, and looping for ever.
 const LOOP_FOREVER: [u8; 6] = [0; 6];
-const MOST_MILLISECONDS: f64 = 0xff_ffff as f64;
+const MAX_MILLISECONDS: f64 = 0xff_ffff as f64;
 
 pub(super) fn write(archive: &Archive, quality: Option<u8>, sink: &mut Sink<'_>) -> Result<()> {
     if let Some(quality) = quality.filter(|quality| !(1..=100).contains(quality)) {
@@ -94,7 +94,7 @@ fn stated_len(len: u64) -> Result<[u8; 4]> {
 
 fn milliseconds(seconds: f64) -> Result<[u8; 3]> {
     let milliseconds = (seconds * 1000.0).round();
-    if (0.0..=MOST_MILLISECONDS).contains(&milliseconds) {
+    if (0.0..=MAX_MILLISECONDS).contains(&milliseconds) {
         return Ok(u24(milliseconds as usize));
     }
     Err(Error::unsupported(format!("WebP cannot hold a delay of {seconds} seconds")))

@@ -5,8 +5,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use zt_core::Result;
 
-pub(super) const LEAST_FETCH: u64 = 64 << 10;
-const MOST_FETCH: u64 = 2 << 20;
+pub(super) const MIN_FETCH: u64 = 64 << 10;
+const MAX_FETCH: u64 = 2 << 20;
 
 /// Enough for a few threads that each read their own part, and an index.
 const WINDOWS: usize = 16;
@@ -51,16 +51,16 @@ impl Cache {
                 return Ok(());
             }
         }
-        if buffer.len() as u64 >= MOST_FETCH {
+        if buffer.len() as u64 >= MAX_FETCH {
             return fetch(offset, buffer);
         }
         let continued =
             |window: &&Window| (window.end()..window.end() + SMALL_GAP).contains(&offset);
         let ahead =
             self.lock().iter().rfind(continued).map_or(0, |window| 2 * window.bytes.len() as u64);
-        let len = ahead.clamp(LEAST_FETCH, MOST_FETCH).max(buffer.len() as u64);
+        let len = ahead.clamp(MIN_FETCH, MAX_FETCH).max(buffer.len() as u64);
         // Near the end the window reaches back, since directories there are read backwards.
-        let start = offset.min(size.saturating_sub(LEAST_FETCH));
+        let start = offset.min(size.saturating_sub(MIN_FETCH));
         let mut bytes = vec![0; (size.min(offset + len) - start) as usize];
         fetch(start, &mut bytes)?;
         buffer.copy_from_slice(&bytes[(offset - start) as usize..][..buffer.len()]);

@@ -117,7 +117,11 @@ pub(super) fn header<'a>(response: &'a Response<Body>, name: &str) -> Option<&'a
 }
 
 fn new_agent(options: Http) -> Agent {
-    let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier);
+    #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds in seconds")]
+    let provider = rustls::crypto::ring::default_provider();
+    let tls = TlsConfig::builder()
+        .root_certs(RootCerts::PlatformVerifier)
+        .unversioned_rustls_crypto_provider(provider.into());
     let timeout = Some(options.timeout);
     Agent::config_builder()
         .tls_config(tls.build())

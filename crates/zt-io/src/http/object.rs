@@ -7,7 +7,7 @@ use ureq::Body;
 use ureq::http::{Response, StatusCode};
 use zt_core::{Context, Error, ErrorKind, ReadAt, Result, Source};
 
-use super::cache::{Cache, LEAST_FETCH};
+use super::cache::{Cache, MIN_FETCH};
 use super::client::{Client, Failure, header};
 
 pub(super) fn open(client: Client) -> Result<Source> {
@@ -15,13 +15,13 @@ pub(super) fn open(client: Client) -> Result<Source> {
         Part(Vec<u8>, Identity),
         Whole(Source),
     }
-    let start = client.get(0..LEAST_FETCH, |response| match response.status() {
+    let start = client.get(0..MIN_FETCH, |response| match response.status() {
         // Only an empty object has no first byte.
         StatusCode::RANGE_NOT_SATISFIABLE => Ok(Start::Whole(Source::from_bytes(Vec::<u8>::new()))),
         StatusCode::OK => download(response, &client.context).map(Start::Whole),
         _ => {
             let (range, identity) = describe(&response)?;
-            let mut head = vec![0; range.end.min(LEAST_FETCH) as usize];
+            let mut head = vec![0; range.end.min(MIN_FETCH) as usize];
             receive(response, range, 0, &mut head)?;
             Ok(Start::Part(head, identity))
         }
@@ -149,7 +149,7 @@ fn download(response: Response<Body>, context: &Context) -> Result<Source, Failu
     let is_bounded = response.body().content_length().is_some();
     let mut body = response.into_body().into_reader();
     let mut file = tempfile::tempfile().map_err(Error::from)?;
-    let (mut block, mut size) = (vec![0; LEAST_FETCH as usize], 0);
+    let (mut block, mut size) = (vec![0; MIN_FETCH as usize], 0);
     while let len @ 1.. = body.read(&mut block).map_err(Failure::broken)? {
         file.write_all(&block[..len]).map_err(Error::from)?;
         size += len as u64;

@@ -171,9 +171,9 @@ impl<'a> Node<'a> {
 
     /// A shape or strides: at most as many whole numbers as an array has axes.
     pub(crate) fn dimensions(self) -> Option<Vec<usize>> {
-        const MOST_AXES: usize = 64;
+        const MAX_AXES: usize = 64;
         let tuple = self.args_of("torch.Size").map_or(Some(self), |args| args.at(0))?;
         let Object::Sequence(items) = tuple.object() else { return None };
-        (items.len() <= MOST_AXES).then(|| tuple.items().map(Self::int).collect())?
+        (items.len() <= MAX_AXES).then(|| tuple.items().map(Self::int).collect())?
     }
 }

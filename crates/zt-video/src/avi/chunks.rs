@@ -3,7 +3,7 @@
 use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
 
-use zt_audio::codec::{Fields, four_cc};
+use zt_core::codec::Fields;
 use zt_core::codec::Reader;
 use zt_core::{Context, Error, Result, Source};
 
@@ -43,7 +43,7 @@ impl Chunk {
 
     pub(super) fn check_within(&self, end: u64) -> Result<()> {
         if self.body.end > end {
-            return Err(Error::damaged(format!("cut short inside `{}`", four_cc(self.id))));
+            return Err(Error::damaged(format!("cut short inside `{}`", self.id.escape_ascii())));
         }
         Ok(())
     }

@@ -3,8 +3,9 @@
 mod chunks;
 pub(crate) mod streams;
 
-use zt_audio::codec::{Fields, Packets};
+use zt_audio::codec::Packets;
 use zt_core::codec::Confidence;
+use zt_core::codec::Fields;
 use zt_core::{Context, Error, Result, Source};
 
 use self::chunks::{Chunk, Layout, Stream};
@@ -14,7 +15,7 @@ use crate::movie::Movie;
 use crate::track::{Listing, Timeline, VideoTrack};
 
 /// Chunks carry their stream's number in two digits.
-const MOST_STREAMS: usize = 100;
+const MAX_STREAMS: usize = 100;
 
 pub(crate) fn sniff(head: &[u8]) -> Confidence {
     Confidence::Certain.when(head.starts_with(b"RIFF") && head.get(8..12) == Some(b"AVI "))
@@ -33,7 +34,7 @@ pub(crate) fn parse(source: &Source, context: &Context) -> Result<Movie> {
     let mut headers = list(riff, b"hdrl")?;
     let (mut movie, mut number) = (Movie::default(), 0);
     while let Some(chunk) = Chunk::next(&mut reader, &mut headers)? {
-        if &chunk.id == b"strl" && number < MOST_STREAMS {
+        if &chunk.id == b"strl" && number < MAX_STREAMS {
             let header = StreamHeader::read(source, &chunk, number, context)?;
             match &header.kind {
                 b"vids" => movie.video.push(header.video()),

@@ -1,6 +1,7 @@
 //! Stream formats: `BITMAPINFOHEADER` and `WAVEFORMATEX`. Matroska borrows both.
 
-use zt_audio::codec::{Codec as AudioCodec, Fields, Pcm, Track as AudioCoding};
+use zt_audio::codec::{Codec as AudioCodec, Pcm, Track as AudioCoding};
+use zt_core::codec::Fields;
 use zt_core::{ByteOrder, Result};
 
 use crate::audio::{pcm, unsupported_codec};

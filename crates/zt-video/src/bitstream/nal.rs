@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
-use zt_audio::codec::Fields;
+use zt_core::codec::Fields;
 use zt_core::{Error, Result};
 
 use super::Extent;

@@ -1,6 +1,6 @@
 //! The frame headers of VP8 (RFC 6386, section 9.1) and VP9 (its specification, section 6.2).
 
-use zt_audio::codec::Fields;
+use zt_core::codec::Fields;
 use zt_core::{Error, Result};
 
 use super::bits::Bits;

@@ -25,7 +25,7 @@ use crate::color::{ColorTags, Plane, Planes};
 use crate::track::Coding;
 
 /// The largest frame of any level (table A-1).
-const MOST_MACROBLOCKS: u32 = 139_264;
+const MAX_MACROBLOCKS: u32 = 139_264;
 
 pub(super) struct H264 {
     decoder: Decoder,
@@ -91,7 +91,7 @@ impl H264 {
                 "sequence parameter sets that differ"
             }
             _ if slice.is_redundant => "redundant pictures",
-            _ if across * down > MOST_MACROBLOCKS => "frames larger than level 6.2 allows",
+            _ if across * down > MAX_MACROBLOCKS => "frames larger than level 6.2 allows",
             Some(first) if is_new && !slice.completes(first) => "a field that has no partner",
             _ => {
                 self.packet = if self.slices.is_empty() { packet } else { self.packet };

@@ -2,7 +2,7 @@
 
 use memchr::memmem;
 use zt_core::{Context, Error, Result};
-use zt_image::codec::{JpegColor, JpegStream};
+use zt_image::embedded::{JpegColor, JpegStream};
 
 use super::{Backend, Decoded, Picture};
 use crate::color::ColorTags;

@@ -2,7 +2,7 @@
 
 use std::io::{Read, Seek, SeekFrom};
 
-use zt_audio::codec::Fields;
+use zt_core::codec::Fields;
 use zt_core::codec::Reader;
 use zt_core::{Error, Result, Source};
 

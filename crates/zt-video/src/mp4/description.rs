@@ -1,7 +1,7 @@
 //! Visual sample entries, which say how a track is coded (ISO 14496-12, section 12.1.3).
 
-use zt_audio::codec::Fields;
-use zt_audio::codec::mp4::{Mp4Box, elementary_stream};
+use zt_bmff::{Mp4Box, elementary_stream};
+use zt_core::codec::Fields;
 use zt_core::{Context, Result};
 
 use crate::codec::Codec;

@@ -5,7 +5,7 @@ mod tracks;
 
 use std::sync::Arc;
 
-use zt_audio::codec::mp4::{Clock, Mp4Box, Outline, handler};
+use zt_bmff::{Clock, Mp4Box, Outline, handler};
 use zt_core::codec::Confidence;
 use zt_core::{Context, Error, Result, Source};
 

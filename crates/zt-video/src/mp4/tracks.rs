@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
-use zt_audio::codec::mp4::{self, Clock, Fragments, Mp4Box, Mp4Track, Sample};
-use zt_audio::codec::{Fields, Time};
+use zt_audio::codec::Time;
+use zt_audio::codec::mp4;
+use zt_bmff::{Clock, Fragments, FullBox, Mp4Box, Mp4Track, Sample};
+use zt_core::codec::Fields;
 use zt_core::{Context, Error, Result};
 
 use super::{Headers, description};
@@ -68,7 +70,7 @@ impl Track {
     }
 
     pub(super) fn audio(self, context: &Context) -> Result<AudioTrack> {
-        let coding = self.boxes.sound(context)?;
+        let coding = mp4::sound(&self.boxes, context)?;
         if self.edits.len() > 1 {
             return Err(Error::unsupported("audio with more than one edit; re-encode it"));
         }
@@ -86,7 +88,7 @@ impl Track {
             start: Box::new(move |_| Ok(start)),
             packets: Box::new(move |context| {
                 let mut packets =
-                    self.boxes.sound_packets(&coding, self.fragments(), context)?.packets;
+                    mp4::sound_packets(&self.boxes, &coding, self.fragments(), context)?.packets;
                 if is_bounded {
                     packets.set_length(time(edit.end - edit.start));
                 }
@@ -97,9 +99,9 @@ impl Track {
 }
 
 /// The parts that an edit list shows, in the track's ticks.
-fn edits(list: &[mp4::Edit], timescale: u32, movie_timescale: u32) -> Vec<Edit> {
+fn edits(list: &[zt_bmff::Edit], timescale: u32, movie_timescale: u32) -> Vec<Edit> {
     let (mut edits, mut shown_at) = (Vec::new(), 0_i64);
-    for &mp4::Edit { duration, start, .. } in list {
+    for &zt_bmff::Edit { duration, start, .. } in list {
         let scaled = u128::from(duration) * u128::from(timescale);
         let rounded = (scaled + u128::from(movie_timescale / 2)) / u128::from(movie_timescale);
         let duration = i64::try_from(rounded).unwrap_or(i64::MAX);

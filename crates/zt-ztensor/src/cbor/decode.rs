@@ -10,7 +10,7 @@ use super::{
 };
 
 /// v2 §3.1.
-const MOST_LEVELS: usize = 32;
+const MAX_LEVELS: usize = 32;
 
 const INDEFINITE: u8 = 31;
 
@@ -76,7 +76,7 @@ impl<'a> Decoder<'a, '_> {
     }
 
     fn item(&mut self, depth: usize) -> Result<Item<'a>> {
-        if self.deterministic && depth > MOST_LEVELS {
+        if self.deterministic && depth > MAX_LEVELS {
             return Err(malformed("more than 32 levels of nesting"));
         }
         self.limits.check_depth(depth)?;

@@ -11,7 +11,7 @@ use crate::{Version, dtype};
 
 const ZSTD: &str = "zt.zstd-seekable/1";
 const LONGEST_NAME: usize = 1024;
-const MOST_AXES: usize = 64;
+const MAX_AXES: usize = 64;
 
 /// Layouts that mean the same in every version, with their names in version 2.
 const SHARED_LAYOUTS: [(&str, &str); 3] =
@@ -63,7 +63,7 @@ fn parse_attributes(owner: &Item<'_>) -> Result<Attributes> {
 
 fn parse_object(name: &str, item: &Item<'_>) -> Result<Object> {
     let shape = item.required("shape", Item::uints)?;
-    if shape.len() > MOST_AXES {
+    if shape.len() > MAX_AXES {
         return Err(Error::damaged(format!("{} axes are more than the 64 allowed", shape.len())));
     }
     let parts = item.required("parts", Item::members)?;

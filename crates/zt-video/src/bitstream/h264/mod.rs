@@ -3,7 +3,7 @@
 pub(crate) mod parameters;
 pub(crate) mod slice;
 
-use zt_audio::codec::Fields;
+use zt_core::codec::Fields;
 use zt_core::{Error, Result};
 
 use self::parameters::{Counting, Parameters};

@@ -13,7 +13,7 @@ use crate::picture::{Model, Picture};
 const WEIGHT_UNIT: f64 = (1 << 22) as f64;
 
 /// The most that the vectorised filter shrinks by: its 16-bit weights grow coarse beyond.
-const MOST_VECTOR_SHRINK: usize = 64;
+const MAX_VECTOR_SHRINK: usize = 64;
 
 pub(super) fn resize(
     from: &Picture,
@@ -35,8 +35,8 @@ pub(super) fn resize(
     let mut halfway = context.allocate(between.byte_len()?)?;
     let shrink = (from.width / to.width).max(from.height / to.height);
     let pass = match (&from.dtype, from.model.channels()) {
-        (&DType::U8, 1) if shrink <= MOST_VECTOR_SHRINK => vector_pass::<U8>,
-        (&DType::U8, 3) if shrink <= MOST_VECTOR_SHRINK => vector_pass::<U8x3>,
+        (&DType::U8, 1) if shrink <= MAX_VECTOR_SHRINK => vector_pass::<U8>,
+        (&DType::U8, 3) if shrink <= MAX_VECTOR_SHRINK => vector_pass::<U8x3>,
         // Dividing by a small alpha magnifies any difference, so these need Pillow's arithmetic.
         _ => {
             return with_sample!(

@@ -2,12 +2,10 @@
 
 use zt_core::{Bytes, Context, Error, Result, Source};
 
-use crate::codec::{Fields, four_cc};
-
 /// More than any box of fixed fields takes.
 const HEAD_LEN: u64 = 64 << 10;
 
-pub(super) type Kind = [u8; 4];
+pub type Kind = [u8; 4];
 
 /// A box, or a whole file as the parent of its boxes.
 #[derive(Clone, Debug)]
@@ -115,30 +113,6 @@ impl Mp4Box {
     }
 }
 
-pub(super) fn damaged(kind: Kind, fault: &str) -> Error {
-    Error::damaged(format!("the `{}` box {fault}", four_cc(kind)))
-}
-
-/// The fields of a full box, which starts with a version and flags.
-impl<'a> Fields<'a> {
-    /// Reads the version and flags, for the width of times that the version sets.
-    pub fn time_len(&mut self) -> Result<usize> {
-        Ok(if self.u32()? >> 24 == 0 { 4 } else { 8 })
-    }
-
-    /// Reads the version and flags, for the flags.
-    pub(crate) fn flags(&mut self) -> Result<u32> {
-        Ok(self.u32()? & 0xff_ffff)
-    }
-
-    /// A 32-bit field that is there only if `flags` has `bit`.
-    pub(super) fn optional(&mut self, flags: u32, bit: u32) -> Result<Option<u32>> {
-        (flags & bit != 0).then(|| self.u32()).transpose()
-    }
-
-    /// The rows of a box that has only a version, flags and their count before them.
-    pub(super) fn table(mut self, row_len: usize) -> Result<impl Iterator<Item = Fields<'a>>> {
-        let count = self.skip(4)?.u32()?;
-        self.rows(count, row_len)
-    }
+pub fn damaged(kind: Kind, fault: &str) -> Error {
+    Error::damaged(format!("the `{}` box {fault}", kind.escape_ascii()))
 }

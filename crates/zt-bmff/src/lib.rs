@@ -6,14 +6,16 @@
 mod boxes;
 mod description;
 mod fragments;
+mod full_box;
 mod outline;
 mod samples;
 mod table;
 mod track;
 
-pub use boxes::Mp4Box;
+pub use boxes::{Kind, Mp4Box, damaged};
 pub use description::elementary_stream;
 pub use fragments::Fragments;
+pub use full_box::FullBox;
 pub use outline::Outline;
-pub use samples::{Sample, SoundPackets};
+pub use samples::Sample;
 pub use track::{Clock, Edit, Mp4Track, handler, track_id};

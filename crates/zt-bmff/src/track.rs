@@ -1,9 +1,10 @@
 //! The headers of a track (sections 8.3 and 8.4), and its edit list (section 8.6.6).
 
+use zt_core::codec::Fields;
 use zt_core::{Context, Error, Result};
 
-use super::boxes::Mp4Box;
-use crate::codec::Fields;
+use crate::boxes::Mp4Box;
+use crate::full_box::FullBox;
 
 /// What an `mvhd` or `mdhd` box says of time.
 #[derive(Clone, Copy, Debug)]

@@ -8,7 +8,6 @@ use zt_core::{Context, Error, Result};
 use super::fragments::Fragments;
 use super::table::{self, Sizes};
 use super::track::Mp4Track;
-use crate::codec::{Codec, Packets, Track};
 
 /// One coded frame or packet.
 #[derive(Clone, Copy, Debug)]
@@ -19,14 +18,6 @@ pub struct Sample {
     pub time: i64,
     pub duration: i64,
     pub is_key: bool,
-}
-
-/// The packets of a sound track, before any trimming, and their durations in its ticks.
-#[derive(Debug, Default)]
-pub struct SoundPackets {
-    pub packets: Packets,
-    pub(crate) duration: i64,
-    pub(crate) last_duration: Option<i64>,
 }
 
 impl Mp4Track {
@@ -77,45 +68,19 @@ impl Mp4Track {
         Ok(entries)
     }
 
-    /// Lists the packets of the track that [`sound`](Self::sound) described.
-    pub fn sound_packets(
-        &self,
-        sound: &Track,
-        fragments: Fragments<'_>,
-        context: &Context,
-    ) -> Result<SoundPackets> {
-        let mut list = SoundPackets::default();
-        let mut entries = if let Codec::Pcm(pcm, _) = sound.codec {
-            self.list_pcm((pcm.width() * sound.channels) as u64, &mut list, fragments, context)?
-        } else {
-            list.packets.is_regular = true;
-            let mut first = None;
-            self.samples(fragments, context, |Sample { offset, len, duration, .. }| {
-                if let Some(previous) = list.last_duration.replace(duration) {
-                    list.packets.is_regular &= previous == *first.get_or_insert(previous);
-                }
-                list.duration = list.duration.saturating_add(duration);
-                list.packets.push(offset, len);
-                Ok(())
-            })?
-        };
-        entries.insert(1);
-        self.sample_entry(&entries, context)?;
-        Ok(list)
-    }
-
     /// PCM has a sample of `row_len` bytes for every instant, so a chunk or a run is one packet.
-    fn list_pcm(
+    /// Visits the offset and length of each, and returns their sample entries and duration.
+    pub fn pcm_chunks(
         &self,
         row_len: u64,
-        list: &mut SoundPackets,
         fragments: Fragments<'_>,
         context: &Context,
-    ) -> Result<BTreeSet<u32>> {
-        let (mut entries, mut count) = (BTreeSet::new(), 0);
+        mut visit: impl FnMut(u64, u32),
+    ) -> Result<(BTreeSet<u32>, i64)> {
+        let (mut entries, mut count, mut total) = (BTreeSet::new(), 0, 0_i64);
         let mut push = |offset, len: u64, entry| {
             let too_long = |_| Error::unsupported("a chunk of audio is over 4 GiB");
-            list.packets.push(offset, len.try_into().map_err(too_long)?);
+            visit(offset, len.try_into().map_err(too_long)?);
             entries.insert(entry);
             count += 1;
             self.check_count(count, context)
@@ -124,13 +89,13 @@ impl Mp4Track {
             push(chunk.offset, row_len * u64::from(chunk.samples), chunk.entry)
         })?;
         for (count, duration) in self.durations(context)? {
-            list.duration = list.duration.saturating_add(i64::from(count) * duration);
+            total = total.saturating_add(i64::from(count) * duration);
         }
         self.runs(fragments, context, |run| {
-            list.duration = list.duration.saturating_add_unsigned(run.total_duration()?);
+            total = total.saturating_add_unsigned(run.total_duration()?);
             push(run.offset, run.total_len()?, run.entry())
         })?;
-        Ok(entries)
+        Ok((entries, total))
     }
 
     fn durations(&self, context: &Context) -> Result<Vec<(u32, i64)>> {

@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 
+use zt_core::codec::Fields;
 use zt_core::{Context, Error, Result};
 
-use super::boxes::Mp4Box;
-use super::samples::Sample;
-use super::track::{Mp4Track, track_id};
-use crate::codec::Fields;
+use crate::boxes::Mp4Box;
+use crate::full_box::FullBox;
+use crate::samples::Sample;
+use crate::track::{Mp4Track, track_id};
 
 const BASE_IS_MOOF: u32 = 0x2_0000;
 const NOT_SYNC: u32 = 0x1_0000;

@@ -1,7 +1,8 @@
 //! Entries of stills, and of frames that decode in any order.
 
+use zt_core::Axis::{Channel, Frame, Height, Width};
 use zt_core::codec::{Decoder, Output, Verification};
-use zt_core::{Context, Entry, Error, Integrity, Result};
+use zt_core::{Axis, Context, Entry, Error, Integrity, Result};
 
 use crate::picture::Picture;
 use crate::transform::{Conversion, Transform};
@@ -40,37 +41,37 @@ impl Picture {
 }
 
 /// Frames of one picture, seen as an array.
-#[derive(Clone)]
-pub(crate) struct Stack {
-    pub(crate) conversion: Conversion,
-    pub(crate) count: usize,
+#[derive(Clone, Debug)]
+pub struct Stack {
+    pub conversion: Conversion,
+    pub count: usize,
 }
 
 impl Stack {
-    pub(crate) fn new(picture: &Picture, transform: Transform, count: usize) -> Result<Self> {
+    pub fn new(picture: &Picture, transform: Transform, count: usize) -> Result<Self> {
         if count == 0 {
             return Err(Error::damaged("there are no frames"));
         }
         Ok(Self { conversion: Conversion::new(picture, transform)?, count })
     }
 
-    pub(crate) fn entry(&self, decoder: impl Decoder + 'static) -> Result<Entry> {
+    pub fn entry(&self, decoder: impl Decoder + 'static) -> Result<Entry> {
         let [height, width, channels] = self.conversion.shape();
-        let shape: &[usize] = match (self.count, channels) {
-            (1, 1) => &[height, width],
-            (1, _) => &[height, width, channels],
-            _ => &[self.count, height, width, channels],
+        let (shape, axes): (&[usize], &[Axis]) = match (self.count, channels) {
+            (1, 1) => (&[height, width], &[Height, Width]),
+            (1, _) => (&[height, width, channels], &[Height, Width, Channel]),
+            _ => (&[self.count, height, width, channels], &[Frame, Height, Width, Channel]),
         };
         let entry = Entry::decoded("image", self.conversion.dtype().clone(), shape, decoder)?;
-        Ok(entry.with_attributes(self.conversion.attributes()))
+        Ok(entry.with_axes(axes).with_attributes(self.conversion.attributes()))
     }
 
-    pub(crate) fn selectable_axes(&self) -> usize {
+    pub fn selectable_axes(&self) -> usize {
         usize::from(self.count > 1)
     }
 
     /// The index of each wanted frame, in ascending order, and where it goes.
-    pub(crate) fn slots<'a>(
+    pub fn slots<'a>(
         &self,
         output: &'a mut Output<'_>,
     ) -> Result<impl ExactSizeIterator<Item = (usize, &'a mut [u8])> + Send + use<'a>> {
@@ -81,7 +82,7 @@ impl Stack {
         Ok(wanted.into_iter().zip(bytes.chunks_exact_mut(frame_len)))
     }
 
-    pub(crate) fn verify(&self, verification: &Verification<'_>) -> Result<Integrity> {
+    pub fn verify(&self, verification: &Verification<'_>) -> Result<Integrity> {
         verification.decode_all()?;
         let checksummed = self.conversion.stored().checksummed;
         Ok(if checksummed { Integrity::Checksummed } else { Integrity::Decoded })

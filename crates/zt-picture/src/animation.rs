@@ -8,7 +8,7 @@ use crate::picture::Picture;
 use crate::transform::Transform;
 
 /// Composites an animation's frames in order.
-pub(crate) trait Player: Send + 'static {
+pub trait Player: Send + 'static {
     /// Draws the next frame and lends the whole canvas, aligned for its samples.
     fn advance(&mut self, context: &Context) -> Result<&[u8]>;
 }
@@ -16,7 +16,7 @@ pub(crate) trait Player: Send + 'static {
 impl Picture {
     /// The entry `image` of an animation with one delay, in seconds, for each frame; one frame is
     /// a still. `start` gives a player that stands before the first frame.
-    pub(crate) fn animation<P: Player>(
+    pub fn animation<P: Player>(
         &self,
         transform: Transform,
         delays: Vec<f64>,
@@ -29,7 +29,7 @@ impl Picture {
 }
 
 /// A single frame is a still, which has no delay.
-pub(crate) fn with_delays(entry: Entry, delays: Vec<f64>) -> Entry {
+pub fn with_delays(entry: Entry, delays: Vec<f64>) -> Entry {
     if delays.len() > 1 {
         entry.with_row_attributes([("delays", delays)].into_iter().collect())
     } else {

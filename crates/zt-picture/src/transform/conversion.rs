@@ -3,7 +3,7 @@
 use zt_core::codec::Buffer;
 use zt_core::{Attributes, Context, DType, Error, Result, Value};
 
-use super::{Color, Transform, color, orient, resize};
+use super::{Color, Request, Transform, color, orient, resize};
 use crate::picture::{Model, Orientation, Picture};
 
 #[derive(Clone, Copy, Debug)]
@@ -31,6 +31,7 @@ impl Conversion {
             let Picture { height, width, .. } = stored;
             return Err(Error::damaged(format!("the picture is empty: {height}x{width} pixels")));
         }
+        let transform = Request::of(transform);
         let mut conversion = Self { stored: stored.clone(), steps: Vec::new() };
         if let Some(model) = target_model(stored, transform.color)? {
             let mut recolored = Picture::new(stored.height, stored.width, DType::U8, model);
@@ -60,7 +61,7 @@ impl Conversion {
         }
     }
 
-    pub(crate) fn stored(&self) -> &Picture {
+    pub fn stored(&self) -> &Picture {
         &self.stored
     }
 
@@ -125,7 +126,7 @@ impl Conversion {
     }
 
     /// As [`fill`](Self::fill), from a frame that is decoded already.
-    pub(crate) fn apply(&self, stored: &[u8], output: &mut [u8], context: &Context) -> Result<()> {
+    pub fn apply(&self, stored: &[u8], output: &mut [u8], context: &Context) -> Result<()> {
         check_len(stored, &self.stored)?;
         if self.steps.is_empty() {
             output.copy_from_slice(stored);

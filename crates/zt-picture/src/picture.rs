@@ -6,7 +6,6 @@ use zt_core::{DType, Result};
 
 /// What the channels of a pixel mean.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Model {
     /// Brightness.
     Gray,
@@ -53,7 +52,7 @@ impl Model {
     }
 
     /// The value of the `color` attribute.
-    pub(crate) fn name(&self) -> &'static str {
+    pub fn name(&self) -> &'static str {
         match self {
             Self::Gray => "gray",
             Self::GrayAlpha => "gray_alpha",
@@ -65,7 +64,7 @@ impl Model {
         }
     }
 
-    pub(crate) fn has_alpha(&self) -> bool {
+    pub fn has_alpha(&self) -> bool {
         matches!(self, Self::GrayAlpha | Self::Rgba)
     }
 }
@@ -85,22 +84,22 @@ impl Orientation {
         Self([1, 6, 3, 8][clockwise.rem_euclid(4) as usize])
     }
 
-    pub(crate) fn exif(self) -> u8 {
+    pub fn exif(self) -> u8 {
         self.0
     }
 
     /// Whether stored rows become columns.
-    pub(crate) fn transposes(self) -> bool {
+    pub fn transposes(self) -> bool {
         self.0 >= 5
     }
 
     /// Whether the stored rows are taken last to first.
-    pub(crate) fn reverses_rows(self) -> bool {
+    pub fn reverses_rows(self) -> bool {
         matches!(self.0, 3 | 4 | 6 | 7)
     }
 
     /// Whether the stored columns are taken last to first.
-    pub(crate) fn reverses_columns(self) -> bool {
+    pub fn reverses_columns(self) -> bool {
         matches!(self.0, 2 | 3 | 7 | 8)
     }
 }
@@ -114,7 +113,6 @@ impl Default for Orientation {
 /// One frame as its decoder gives it: rows top to bottom without padding, channels interleaved,
 /// samples in native byte order.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Picture {
     /// The number of rows.
     pub height: usize,
@@ -160,7 +158,7 @@ impl Picture {
         self.dtype.byte_len(&[self.height, self.width, self.model.channels()])
     }
 
-    pub(crate) fn pixel_len(&self) -> usize {
+    pub fn pixel_len(&self) -> usize {
         self.model.channels() * self.dtype.size()
     }
 }

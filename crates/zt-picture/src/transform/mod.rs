@@ -49,43 +49,57 @@ impl FromStr for Color {
 
 /// Changes to make while decoding, in this order: colour, orientation, size. By default none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Transform {
-    pub(crate) color: Option<Color>,
-    /// Height and width.
-    pub(crate) size: Option<(usize, usize)>,
-    pub(crate) draft: bool,
-    pub(crate) orient: bool,
+pub struct Transform(Request);
+
+/// What a [`Transform`] asks for, as a format reads it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Request {
+    /// See [`Transform::color`].
+    pub color: Option<Color>,
+    /// The height and width of [`Transform::resize`].
+    pub size: Option<(usize, usize)>,
+    /// See [`Transform::draft`].
+    pub draft: bool,
+    /// See [`Transform::orient`].
+    pub orient: bool,
+}
+
+impl Request {
+    /// The settings of `transform`.
+    pub const fn of(transform: Transform) -> Self {
+        transform.0
+    }
 }
 
 impl Transform {
     /// Changes nothing.
     pub const fn new() -> Self {
-        Self { color: None, size: None, draft: false, orient: false }
+        Self(Request { color: None, size: None, draft: false, orient: false })
     }
 
     /// Converts to `color`.
     #[must_use]
     pub const fn color(self, color: Color) -> Self {
-        Self { color: Some(color), ..self }
+        Self(Request { color: Some(color), ..self.0 })
     }
 
     /// Resizes with an antialiased bilinear filter, to within 1 level of Pillow's result. Palette
     /// indices and `bool` pixels cannot be mixed, and take the nearest pixel.
     #[must_use]
     pub const fn resize(self, height: usize, width: usize) -> Self {
-        Self { size: Some((height, width)), ..self }
+        Self(Request { size: Some((height, width)), ..self.0 })
     }
 
     /// Lets [`resize`](Self::resize) start from JPEG's scaled decode, which is faster and gives
     /// slightly different pixels.
     #[must_use]
     pub const fn draft(self, draft: bool) -> Self {
-        Self { draft, ..self }
+        Self(Request { draft, ..self.0 })
     }
 
     /// Turns the picture upright, as its EXIF orientation or a video's rotation says.
     #[must_use]
     pub const fn orient(self, orient: bool) -> Self {
-        Self { orient, ..self }
+        Self(Request { orient, ..self.0 })
     }
 }

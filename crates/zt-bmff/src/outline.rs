@@ -4,7 +4,6 @@ use zt_core::{Context, Error, ErrorKind, Result};
 
 use super::Mp4Box;
 use super::fragments::indexed_len;
-use crate::codec::four_cc;
 
 /// What a walk over the top-level boxes finds.
 #[derive(Debug, Default)]
@@ -58,7 +57,8 @@ impl Outline {
         let cut = |what: &str| Error::damaged(format!("cut short inside {what}"));
         match kind.as_ref() {
             Some(kind @ (b"mdat" | b"moov" | b"moof" | b"sidx" | b"styp" | b"free" | b"mfra")) => {
-                self.cut = Some((cut(&format!("the `{}` box", four_cc(*kind))), kind != b"mfra"));
+                self.cut =
+                    Some((cut(&format!("the `{}` box", kind.escape_ascii())), kind != b"mfra"));
             }
             None if &last != b"mfra" && self.is_fragmented() => {
                 self.cut = Some((cut("the header of a box"), true));

@@ -1,10 +1,11 @@
 //! The boxes of a sample table (sections 8.6 and 8.7).
 
+use zt_core::codec::Fields;
 use zt_core::{Bytes, Context, Error, Result};
 
-use super::boxes::Mp4Box;
-use super::track::Mp4Track;
-use crate::codec::Fields;
+use crate::boxes::Mp4Box;
+use crate::full_box::FullBox;
+use crate::track::Mp4Track;
 
 /// An `stsz` or `stz2` box.
 pub(super) struct Sizes {
@@ -82,7 +83,7 @@ fn chunk_offsets(stbl: &Mp4Box) -> Result<(Mp4Box, usize)> {
 
 impl Mp4Track {
     /// Where the first sample lies, unless the table is empty.
-    pub(crate) fn first_offset(&self) -> Result<Option<u64>> {
+    pub fn first_offset(&self) -> Result<Option<u64>> {
         let (offsets, width) = chunk_offsets(&self.stbl)?;
         let mut fields = Fields(&offsets.head()?);
         (fields.skip(4)?.u32()? > 0).then(|| fields.uint(width)).transpose()
