@@ -98,6 +98,8 @@ pub struct Entry {
     /// The meaning of each stored axis, or none.
     axes: &'static [Axis],
     body: Body,
+    /// Why the elements cannot be read, although their type and shape are known.
+    obstacle: Option<Error>,
     view: Option<Arc<View>>,
     origin: Option<Arc<Origin>>,
     /// Whether errors should name the entry: the only one of a file goes without saying.
@@ -113,6 +115,7 @@ impl Entry {
             row_attributes: None,
             axes: &[],
             body,
+            obstacle: None,
             view: None,
             origin: None,
             has_siblings: false,
@@ -201,6 +204,13 @@ impl Entry {
         Self { attributes: Some(Arc::new(attributes)), ..self }
     }
 
+    /// Keeps the entry's type and shape, but makes every read fail with `error`: for a picture
+    /// whose headers we understand and whose codec we lack.
+    #[must_use]
+    pub fn with_obstacle(self, error: Error) -> Self {
+        Self { obstacle: Some(error), ..self }
+    }
+
     /// Says what each axis means, before any selection. Batches and conversions go by it.
     #[must_use]
     pub fn with_axes(self, axes: &'static [Axis]) -> Self {
@@ -249,6 +259,11 @@ impl Entry {
     /// What is needed to interpret the array.
     pub fn attributes(&self) -> &Attributes {
         self.attributes.as_deref().unwrap_or(&NO_ATTRIBUTES)
+    }
+
+    /// Why the entry cannot be read, as far as its headers tell.
+    pub fn error(&self) -> Option<Error> {
+        self.guard(|| self.readable_content()).err()
     }
 
     /// The type of the elements.
@@ -386,7 +401,7 @@ impl Entry {
     pub fn stored(&self) -> Result<Stored> {
         self.guard(|| {
             let is_whole = self.selected()?.is_none();
-            let stored = self.content()?.stored().filter(|_| is_whole);
+            let stored = self.readable_content()?.stored().filter(|_| is_whole);
             stored.ok_or_else(|| {
                 Error::unsupported("only a whole, uncompressed entry of a mapped file can be lent")
             })
@@ -402,6 +417,15 @@ impl Entry {
             Body::Ready(content) => Ok(content),
             Body::Unreadable(error) => Err(error.clone()),
             Body::Deferred(deferred) => deferred.entry()?.content(),
+        }
+    }
+
+    /// The content, for one who is about to read its elements.
+    pub(crate) fn readable_content(&self) -> Result<&Arc<Content>> {
+        match (&self.obstacle, &self.body) {
+            (Some(error), _) => Err(error.clone()),
+            (None, Body::Deferred(deferred)) => deferred.entry()?.readable_content(),
+            (None, _) => self.content(),
         }
     }
 

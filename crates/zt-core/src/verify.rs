@@ -67,7 +67,7 @@ impl Verification<'_> {
 
 fn verify_entry(entry: &Entry) -> Result<Integrity> {
     let verification = Verification(entry);
-    let outcome = entry.guard(|| match &entry.content()?.data {
+    let outcome = entry.guard(|| match &entry.readable_content()?.data {
         Data::Decoded(decoder) => decoder.verify(&verification),
         Data::Raw(raw) if raw.has_checksum() => {
             verification.decode_all().map(|()| Integrity::Checksummed)

@@ -23,7 +23,7 @@ pub(crate) struct Session {
 
 impl Session {
     pub(crate) fn new(entry: Entry, view: &View, trust_mapping: bool) -> Result<Self> {
-        let content = entry.content()?.clone();
+        let content = entry.readable_content()?.clone();
         let is_all =
             |(axis, &len): (&Indices, &usize)| axis.len() >= len && axis.sorted().0.len() == len;
         let is_whole = view.axes.iter().zip(content.exact_shape(entry.context())?).all(is_all);
