@@ -5,6 +5,15 @@
 //! `(H, W, C)`, and `(N, H, W, C)` if it has several frames. A [`Transform`] asks for other
 //! colours, another size or the upright picture.
 //!
+//! Finer features leave parts out, and what is left out is refused by naming its feature:
+//!
+//! | feature | is made of | which alone give |
+//! |---|---|---|
+//! | `jpeg` | `jpeg-decode` | Huffman-coded files, which nearly all are, in pure Rust |
+//! | | `jpeg-encode`, `jpeg-arithmetic` | writing; reading arithmetic-coded files |
+//! | `png` | `png-rust`, and libdeflate for speed | the same pixels with no C compiler |
+//! | `tiff` | `tiff-base` and `jpeg` | TIFF with only `jpeg-decode` |
+//!
 //! ```
 //! # #[cfg(feature = "png")] {
 //! use zt_image::zt_core::{Context, Format, Source, Tensor};
@@ -41,13 +50,13 @@ mod bmp;
 mod gif;
 #[cfg(feature = "ico")]
 mod ico;
-#[cfg(feature = "jpeg")]
+#[cfg(feature = "jpeg-decode")]
 mod jpeg;
 #[cfg(feature = "jpeg2000")]
 mod jpeg2000;
 #[cfg(feature = "pcx")]
 mod pcx;
-#[cfg(feature = "png")]
+#[cfg(feature = "png-rust")]
 mod png;
 #[cfg(feature = "pnm")]
 mod pnm;
@@ -55,7 +64,7 @@ mod pnm;
 mod sgi;
 #[cfg(feature = "tga")]
 mod tga;
-#[cfg(feature = "tiff")]
+#[cfg(feature = "tiff-base")]
 mod tiff;
 #[cfg(feature = "webp")]
 mod webp;
@@ -74,13 +83,13 @@ pub use crate::bmp::{Bmp, Dib};
 pub use crate::gif::Gif;
 #[cfg(feature = "ico")]
 pub use crate::ico::Ico;
-#[cfg(feature = "jpeg")]
+#[cfg(feature = "jpeg-decode")]
 pub use crate::jpeg::Jpeg;
 #[cfg(feature = "jpeg2000")]
 pub use crate::jpeg2000::Jpeg2000;
 #[cfg(feature = "pcx")]
 pub use crate::pcx::Pcx;
-#[cfg(feature = "png")]
+#[cfg(feature = "png-rust")]
 pub use crate::png::Png;
 #[cfg(feature = "pnm")]
 pub use crate::pnm::Pnm;
@@ -88,7 +97,7 @@ pub use crate::pnm::Pnm;
 pub use crate::sgi::Sgi;
 #[cfg(feature = "tga")]
 pub use crate::tga::Tga;
-#[cfg(feature = "tiff")]
+#[cfg(feature = "tiff-base")]
 pub use crate::tiff::Tiff;
 #[cfg(feature = "webp")]
 pub use crate::webp::Webp;
@@ -98,18 +107,14 @@ pub use crate::wmf::{Emf, Wmf};
 pub use crate::xbm::Xbm;
 pub use zt_picture::{Color, Transform};
 
-/// What the author of a format that holds pictures needs, and its users do not.
+/// The codecs that other formats embed: DICOM holds all three, and AVI and MP4 hold JPEG.
 ///
-/// A format describes what it stores as a [`Picture`](codec::Picture), which makes the entry and
-/// applies the user's [`Transform`]. One with a decoder of its own uses a
-/// [`Conversion`](codec::Conversion) on each frame.
-///
-/// It serves zt's own crates, and may change in any release.
-#[doc(hidden)]
+/// Each works on a stream whose container has already found it, and fills the caller's buffer
+/// with the stored samples. To read an image file, use the format of that name instead.
 pub mod embedded {
-    #[cfg(feature = "jpeg")]
+    #[cfg(feature = "jpeg-decode")]
     pub use crate::jpeg::{JpegColor, JpegStream};
     #[cfg(feature = "jpeg2000")]
-    pub use crate::jpeg2000::codestream::*;
+    pub use crate::jpeg2000::codestream::Jpeg2000Stream;
     pub use crate::packbits::expand_packbits;
 }

@@ -2,11 +2,11 @@
 
 use std::io::{BufRead, Seek};
 
-use libjpeg_turbo_rs::encode::tables as annex_k;
 use zt_core::{Error, Result};
 
 use super::blocks::ZIGZAG;
 use super::segments::{self, *};
+use super::standard_tables;
 use crate::exif;
 use zt_picture::Orientation;
 
@@ -208,16 +208,13 @@ impl Header {
     /// The counts and symbols of a Huffman table. A stream without any is Motion-JPEG, which
     /// implies those of K.3.3.
     pub(super) fn huffman(&self, class: Class, slot: usize) -> Result<(&[u8], &[u8])> {
-        use annex_k::*;
         if let Some(Some(table)) = self.huffman[class as usize].get(slot) {
             return Ok(table.split_at(16));
         }
         let implied = self.huffman.as_flattened().iter().all(Option::is_none);
-        match (class, slot) {
-            (Class::Dc, 0) if implied => Ok((&DC_LUMINANCE_BITS[1..], &DC_LUMINANCE_VALUES)),
-            (Class::Dc, 1) if implied => Ok((&DC_CHROMINANCE_BITS[1..], &DC_CHROMINANCE_VALUES)),
-            (Class::Ac, 0) if implied => Ok((&AC_LUMINANCE_BITS[1..], &AC_LUMINANCE_VALUES)),
-            (Class::Ac, 1) if implied => Ok((&AC_CHROMINANCE_BITS[1..], &AC_CHROMINANCE_VALUES)),
+        match class {
+            Class::Dc if implied && slot < 2 => Ok(standard_tables::DC[slot].split_at(16)),
+            Class::Ac if implied && slot < 2 => Ok(standard_tables::AC[slot].split_at(16)),
             _ => Err(Error::damaged("a Huffman table is missing")),
         }
     }

@@ -4,6 +4,7 @@
 //! block does. Libraries report only part of that, so Huffman-coded scans are decoded here, with
 //! libjpeg's arithmetic.
 
+#[cfg(feature = "jpeg-arithmetic")]
 mod arithmetic;
 mod bits;
 mod blocks;
@@ -18,7 +19,9 @@ mod render;
 mod scan;
 mod segments;
 mod simd;
+mod standard_tables;
 mod stream;
+#[cfg(feature = "jpeg-encode")]
 mod write;
 
 use zt_core::codec::{Confidence, Sink};
@@ -38,6 +41,7 @@ use zt_picture::{Model, Picture};
 #[derive(Clone, Debug, Default)]
 pub struct Jpeg {
     transform: Transform,
+    #[cfg_attr(not(feature = "jpeg-encode"), allow(dead_code))]
     quality: Option<u8>,
 }
 
@@ -111,9 +115,15 @@ impl Format for Jpeg {
     }
 
     fn can_write(&self) -> bool {
-        true
+        cfg!(feature = "jpeg-encode")
     }
 
+    #[cfg(not(feature = "jpeg-encode"))]
+    fn write(&self, _: &Archive, _: &mut Sink<'_>, _: &Context) -> Result<()> {
+        Err(zt_core::Error::unsupported(r#"writing JPEG needs the "jpeg-encode" feature"#))
+    }
+
+    #[cfg(feature = "jpeg-encode")]
     fn write(&self, archive: &Archive, sink: &mut Sink<'_>, _: &Context) -> Result<()> {
         write::write(archive, self.quality, sink)
     }

@@ -6,7 +6,7 @@ use zt_core::{Context, Error, Result};
 
 use super::color::{JpegColor, Mixing};
 use super::header::{Coding, Frame, Header, Next, Scan};
-use super::{arithmetic, dct, lossless};
+use super::{dct, lossless};
 
 /// A JPEG stream in memory whose headers have been read. One without Huffman tables, as in
 /// Motion-JPEG, gets the standard ones.
@@ -51,7 +51,7 @@ impl<'a> JpegStream<'a> {
     }
 
     /// Repeats the samples of subsampled components, as libtiff does for old-style JPEG.
-    #[cfg(feature = "tiff")]
+    #[cfg(feature = "tiff-base")]
     pub(crate) fn repeating_chroma(self) -> Self {
         Self { interpolates_chroma: false, ..self }
     }
@@ -120,7 +120,12 @@ impl<'a> JpegStream<'a> {
         let mixing = Mixing::new(color, &self.frame, &self.header);
         if sample_len == 1 {
             return match self.frame.coding {
-                Coding::Arithmetic => arithmetic::decode(self, mixing, pixels),
+                #[cfg(feature = "jpeg-arithmetic")]
+                Coding::Arithmetic => super::arithmetic::decode(self, mixing, pixels),
+                #[cfg(not(feature = "jpeg-arithmetic"))]
+                Coding::Arithmetic => Err(Error::unsupported(
+                    r#"arithmetic-coded JPEG needs the "jpeg-arithmetic" feature"#,
+                )),
                 Coding::Lossless => lossless::decode(self, mixing, pixels, context),
                 _ => dct::decode(self, mixing, reduction, pixels, context),
             };

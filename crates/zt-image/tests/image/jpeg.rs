@@ -1,6 +1,6 @@
 //! JPEG's options, its streams inside other formats, and its encoder.
 
-use zt_image::codec::{JpegColor, JpegStream};
+use zt_image::embedded::{JpegColor, JpegStream};
 use zt_image::zt_core::{Context, Entry, ErrorKind, Tensor, Value};
 use zt_image::{Color, Jpeg, Transform};
 use zune_jpeg::zune_core::bytestream::ZCursor;
