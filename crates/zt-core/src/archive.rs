@@ -7,7 +7,7 @@ use std::sync::Arc;
 use crate::entry::Origin;
 use crate::error::contain_panic;
 use crate::verify::verify_archive;
-use crate::{Attributes, Context, Entry, Error, ErrorKind, Report, Result, Tensor, Warning};
+use crate::{Attributes, Context, DType, Entry, Error, ErrorKind, Report, Result, Tensor, Warning};
 
 /// How many names a message lists.
 const NAMES_SHOWN: usize = 20;
@@ -104,6 +104,34 @@ impl Archive {
             verify_archive(self, context)
         };
         contain_panic(verify).map_err(|error| self.locate(error))
+    }
+
+    /// The groups of names that stand for the very same stored elements, as a model's tied weights
+    /// do. A writer stores those once for each name. This reads the header of every entry.
+    pub fn tied_entries(&self) -> Vec<Vec<&str>> {
+        let mut groups: Vec<Vec<&str>> = Vec::new();
+        let mut seen = HashMap::new();
+        for entry in &self.entries {
+            let Some(identity) = entry.identity() else { continue };
+            let group = *seen.entry(identity).or_insert(groups.len());
+            match groups.get_mut(group) {
+                Some(names) => names.push(entry.name()),
+                None => groups.push(vec![entry.name()]),
+            }
+        }
+        groups.retain(|names| names.len() > 1);
+        groups
+    }
+
+    /// [Casts](Entry::cast) the entries of a model. A float type changes only floats and quantized
+    /// entries, and so leaves indices and masks alone; any other type changes every number. An
+    /// entry for which there is no such cast becomes unreadable.
+    #[must_use]
+    pub fn cast(mut self, dtype: DType) -> Self {
+        for entry in &mut self.entries {
+            *entry = entry.cast_among_many(dtype.clone());
+        }
+        self
     }
 
     fn locate(&self, error: Error) -> Error {

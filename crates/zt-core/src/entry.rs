@@ -1,14 +1,18 @@
 //! One lazy array of an archive.
 
+mod cast;
+
 use std::fmt;
 use std::io::Write;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
+use cast::Dequantizer;
+
 use crate::decoder::Decoder;
 use crate::error::contain_panic;
 use crate::layout::Layout;
-use crate::read::{Batches, Content, Pieces, Session};
+use crate::read::{Batches, Content, Pieces, Place, Session};
 use crate::view::View;
 use crate::{
     Attributes, Axis, ByteOrder, Context, DType, Element, Error, ErrorKind, Result, Selection,
@@ -100,6 +104,7 @@ pub struct Entry {
     body: Body,
     /// Why the elements cannot be read, although their type and shape are known.
     obstacle: Option<Error>,
+    dequantizer: Option<Dequantizer>,
     view: Option<Arc<View>>,
     origin: Option<Arc<Origin>>,
     /// Whether errors should name the entry: the only one of a file goes without saying.
@@ -116,6 +121,7 @@ impl Entry {
             axes: &[],
             body,
             obstacle: None,
+            dequantizer: None,
             view: None,
             origin: None,
             has_siblings: false,
@@ -315,7 +321,8 @@ impl Entry {
     /// [`Index`](crate::Index), a range, an integer or a `Vec` of positions.
     ///
     /// # Errors
-    /// If the selection is malformed, is out of range, or splits the blocks of a quantized type.
+    /// If the selection is malformed, is out of range, or splits the blocks of a quantized type
+    /// that has not been [cast](Self::cast).
     pub fn select(&self, selection: impl TryInto<Selection, Error: Into<Error>>) -> Result<Self> {
         self.guard(|| {
             let view = self.view()?.select(&selection.try_into().map_err(Into::into)?)?;
@@ -406,6 +413,14 @@ impl Entry {
                 Error::unsupported("only a whole, uncompressed entry of a mapped file can be lent")
             })
         })
+    }
+
+    /// What tied entries have in common; `None` for one that is empty, narrowed or unreadable.
+    pub(crate) fn identity(&self) -> Option<(Place, &DType, Vec<Option<usize>>)> {
+        let whole = || Ok((self.content()?, self.selected()?.is_none()));
+        let (content, _) = self.guard(whole).ok().filter(|(_, is_whole)| *is_whole)?;
+        let shape = content.known_shape();
+        (!shape.contains(&Some(0))).then(|| (content.place(), &content.dtype, shape))
     }
 
     pub(crate) fn shared_name(&self) -> Arc<str> {

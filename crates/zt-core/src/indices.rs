@@ -96,6 +96,21 @@ impl Indices {
         }
     }
 
+    /// The blocks of `block_len` neighbours that the positions are, if they are whole blocks.
+    pub(crate) fn as_blocks(&self, block_len: usize) -> Option<Self> {
+        if !self.len().is_multiple_of(block_len) {
+            return None;
+        }
+        if let Some(Range { start, end }) = self.as_range() {
+            let blocks = Self::span(start / block_len..end / block_len);
+            return start.is_multiple_of(block_len).then_some(blocks);
+        }
+        let block_of = |slot: usize| self.get(slot - slot % block_len) / block_len;
+        (0..self.len())
+            .all(|slot| self.get(slot) == block_of(slot) * block_len + slot % block_len)
+            .then(|| Self::listed((0..self.len()).step_by(block_len).map(block_of)))
+    }
+
     pub(crate) fn is_ascending(&self) -> bool {
         match &self.0 {
             Repr::Stepped { step, .. } => *step > 0,

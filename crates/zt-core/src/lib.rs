@@ -19,6 +19,7 @@ mod attributes;
 mod axis;
 mod bits;
 mod buffer;
+mod cast;
 mod checksum;
 mod context;
 mod decoder;

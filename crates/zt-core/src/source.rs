@@ -1,10 +1,16 @@
 //! Where a file's bytes come from.
 
+mod file;
+mod siblings;
+
 use std::fmt;
 use std::fs::File;
-use std::io::{self, Read};
-use std::path::{Component, Path};
+use std::io::Read;
+use std::path::Path;
 use std::sync::Arc;
+
+use file::{Closed, read_file};
+use siblings::Siblings;
 
 use crate::buffer::Buffer;
 use crate::reader::Reader;
@@ -25,6 +31,7 @@ pub trait ReadAt: Send + Sync {
 #[derive(Clone)]
 enum Store {
     File(Arc<File>),
+    Closed(Arc<Closed>),
     Memory(Bytes),
     Custom(Arc<dyn ReadAt>),
 }
@@ -50,13 +57,12 @@ pub struct Source {
     start: u64,
     size: u64,
     name: Option<Arc<Path>>,
-    /// Whether `name` is where the file lies, so that files beside it may be opened.
-    on_disk: bool,
+    siblings: Siblings,
 }
 
 impl Source {
     fn new(store: Store, size: u64) -> Self {
-        Self { store, start: 0, size, name: None, on_disk: false }
+        Self { store, start: 0, size, name: None, siblings: Siblings::None }
     }
 
     /// Opens a file for positioned reads. A pipe is read to its end, as by [`Source::from_stream`].
@@ -94,7 +100,10 @@ impl Source {
             if !metadata.is_file() {
                 return Self::from_stream(file, &Context::new());
             }
-            Ok(Self { on_disk: true, ..regular(file, metadata.len())? })
+            Ok(Self {
+                siblings: Siblings::OnDisk(Arc::default()),
+                ..regular(file, metadata.len())?
+            })
         };
         match open() {
             Ok(source) => Ok(Self { name: Some(path.into()), ..source }),
@@ -139,7 +148,12 @@ impl Source {
     /// Names the source. Errors show the name, and its extension breaks ties in detection.
     #[must_use]
     pub fn with_name(self, name: impl AsRef<Path>) -> Self {
-        Self { name: Some(name.as_ref().into()), on_disk: false, ..self }
+        // The new name says nothing of where the file lies.
+        let siblings = match self.siblings {
+            Siblings::OnDisk(_) => Siblings::None,
+            other => other,
+        };
+        Self { name: Some(name.as_ref().into()), siblings, ..self }
     }
 
     /// The path, or the name given.
@@ -181,6 +195,7 @@ impl Source {
         match &self.store {
             _ if buffer.is_empty() => {}
             Store::File(file) => read_file(file, position, buffer)?,
+            Store::Closed(file) => file.read(position, buffer)?,
             Store::Memory(bytes) => {
                 buffer.copy_from_slice(&bytes[position as usize..][..buffer.len()])
             }
@@ -221,77 +236,21 @@ impl Source {
         bytes.slice(start..start + len as usize)
     }
 
+    /// Tells the byte at `offset` from every byte of any other live source.
+    pub(crate) fn address(&self, offset: u64) -> (usize, u64) {
+        let position = self.start.wrapping_add(offset);
+        match &self.store {
+            Store::File(file) => (Arc::as_ptr(file).addr(), position),
+            Store::Closed(file) => (Arc::as_ptr(file).addr(), position),
+            Store::Custom(reader) => (Arc::as_ptr(reader).addr(), position),
+            Store::Memory(bytes) => (0, position.wrapping_add(bytes.as_ptr().addr() as u64)),
+        }
+    }
+
     /// A buffered cursor at the start, for codecs that read through [`std::io`].
     pub fn reader(&self) -> Reader {
         Reader::new(self.clone())
     }
-
-    /// Opens a file that this one refers to, such as a shard; mapped if this one is.
-    ///
-    /// # Errors
-    /// If this source is not a file on disk, `relative` leads out of its folder, or the file
-    /// cannot be opened.
-    pub fn sibling(&self, relative: &str) -> Result<Self> {
-        let Some(own) = self.name.as_deref().filter(|_| self.on_disk) else {
-            return Err(Error::unsupported(format!(
-                "{relative:?} is a separate file; open the model by its path"
-            )));
-        };
-        let outside =
-            || Error::damaged(format!("{relative:?} is not a file in the model's folder"));
-        if !Path::new(relative)
-            .components()
-            .all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
-        {
-            return Err(outside());
-        }
-        let folder =
-            own.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-        let path = folder.join(relative);
-        let target = path.canonicalize().map_err(|error| Error::from(error).with_path(&path))?;
-        let is_inside = target.starts_with(folder.canonicalize()?) || shares_store(own, &path)?;
-        if !target.is_file() || !is_inside {
-            return Err(outside());
-        }
-        match &self.store {
-            #[allow(unsafe_code)]
-            // SAFETY: the promise made to `Source::map` covers the files that this one refers to.
-            Store::Memory(bytes) if bytes.is_mapped() => unsafe { Self::map(path) },
-            _ => Self::open(path),
-        }
-    }
-}
-
-/// Whether `other` leads into the same folder as the link `own`. A model hub's cache links every
-/// file of a model into one folder of blobs, and the large blobs on into a store of all models.
-fn shares_store(own: &Path, other: &Path) -> io::Result<bool> {
-    let first_stop = |link: &Path| {
-        let target = link.parent()?.join(link.read_link().ok()?);
-        target.parent()?.canonicalize().ok()
-    };
-    Ok(own.canonicalize()?.parent() == other.canonicalize()?.parent()
-        || first_stop(own).is_some_and(|store| Some(store) == first_stop(other)))
-}
-
-#[cfg(unix)]
-fn read_file(file: &File, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
-    std::os::unix::fs::FileExt::read_exact_at(file, buffer, offset)
-}
-
-#[cfg(windows)]
-fn read_file(file: &File, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
-    let mut filled = 0;
-    while filled < buffer.len() {
-        match std::os::windows::fs::FileExt::seek_read(
-            file,
-            &mut buffer[filled..],
-            offset + filled as u64,
-        )? {
-            0 => return Err(io::ErrorKind::UnexpectedEof.into()),
-            len => filled += len,
-        }
-    }
-    Ok(())
 }
 
 impl fmt::Debug for Source {

@@ -65,15 +65,20 @@ impl Verification<'_> {
     }
 }
 
-fn verify_entry(entry: &Entry) -> Result<Integrity> {
-    let verification = Verification(entry);
-    let outcome = entry.guard(|| match &entry.readable_content()?.data {
-        Data::Decoded(decoder) => decoder.verify(&verification),
+fn verify_data(data: &Data, verification: &Verification<'_>) -> Result<Integrity> {
+    match data {
+        Data::Decoded(decoder) => decoder.verify(verification),
+        Data::Cast(cast) => verify_data(&cast.source.data, verification),
         Data::Raw(raw) if raw.has_checksum() => {
             verification.decode_all().map(|()| Integrity::Checksummed)
         }
         Data::Raw(_) => verification.decode_all().map(|()| Integrity::Decoded),
-    });
+    }
+}
+
+fn verify_entry(entry: &Entry) -> Result<Integrity> {
+    let verification = Verification(entry);
+    let outcome = entry.guard(|| verify_data(&entry.readable_content()?.data, &verification));
     outcome.or_else(|error| match error.kind() {
         ErrorKind::Unsupported | ErrorKind::LimitExceeded => Ok(Integrity::NotChecked(error)),
         _ => Err(error),

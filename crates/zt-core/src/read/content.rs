@@ -1,8 +1,10 @@
 //! What an entry holds: type, shape, and the way to its elements.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
+use super::cast::Cast;
 use super::raw::Raw;
+use crate::cast::BlockDecoder;
 use crate::decoder::Decoder;
 use crate::indices::Indices;
 use crate::layout::Layout;
@@ -23,7 +25,11 @@ pub(crate) struct Content {
 pub(crate) enum Data {
     Raw(Raw),
     Decoded(Box<dyn Decoder>),
+    Cast(Cast),
 }
+
+/// Where elements lie: the address of the first, and the strides.
+pub(crate) type Place = ((usize, u64), Vec<u64>);
 
 impl Content {
     pub(crate) fn raw(dtype: DType, shape: &[usize], layout: Layout) -> Result<Self> {
@@ -43,7 +49,21 @@ impl Content {
         Ok(Self { dtype, claimed: shape.to_vec(), exact, data: Data::Decoded(decoder) })
     }
 
+    pub(crate) fn cast(
+        source: Arc<Self>,
+        dtype: DType,
+        decoder: Option<BlockDecoder>,
+    ) -> Result<Self> {
+        let (claimed, exact) = (source.claimed.clone(), source.exact.clone());
+        let data = Data::Cast(Cast::new(source, &dtype, decoder)?);
+        check_shape(&dtype, exact.get().unwrap_or(&claimed))?;
+        Ok(Self { dtype, claimed, exact, data })
+    }
+
     pub(crate) fn known_shape(&self) -> Vec<Option<usize>> {
+        if let Data::Cast(cast) = &self.data {
+            return cast.source.known_shape();
+        }
         match self.exact.get() {
             Some(shape) => shape.iter().copied().map(Some).collect(),
             None => self
@@ -60,8 +80,10 @@ impl Content {
             return Ok(shape);
         }
         let mut shape = self.claimed.clone();
-        if let Data::Decoded(decoder) = &self.data {
-            shape[0] = decoder.count(context)?;
+        match &self.data {
+            Data::Decoded(decoder) => shape[0] = decoder.count(context)?,
+            Data::Cast(cast) => shape[0] = cast.source.exact_shape(context)?[0],
+            Data::Raw(_) => {}
         }
         check_shape(&self.dtype, &shape)?;
         Ok(self.exact.get_or_init(|| shape))
@@ -74,25 +96,43 @@ impl Content {
 
     /// The positions of `view` on the axes of [`Self::block_shape`].
     pub(crate) fn block_axes(&self, view: &View, context: &Context) -> Result<Vec<Indices>> {
-        if self.dtype.block_len() == 1 {
-            return Ok(view.axes.clone());
+        self.whole_blocks(&view.axes, self.exact_shape(context)?).ok_or_else(|| {
+            Error::unsupported(format!(
+                "the selection would split blocks of {}; take whole blocks of {} elements, or ask for a dtype",
+                self.dtype,
+                self.dtype.block_len()
+            ))
+        })
+    }
+
+    /// As [`Self::block_axes`], given the exact `shape`; `None` if `axes` split a block.
+    pub(super) fn whole_blocks(&self, axes: &[Indices], shape: &[usize]) -> Option<Vec<Indices>> {
+        let block_len = self.dtype.block_len();
+        match axes.split_last().zip(shape.last()) {
+            _ if block_len == 1 => Some(axes.to_vec()),
+            Some(((last, outer), len)) if len.is_multiple_of(block_len) => {
+                Some([outer, &[last.as_blocks(block_len)?]].concat())
+            }
+            _ => {
+                let is_whole =
+                    axes.iter().zip(shape).all(|(axis, &len)| axis.as_range() == Some(0..len));
+                is_whole.then(|| vec![Indices::span(0..block_shape(&self.dtype, shape)[0])])
+            }
         }
-        let shape = self.exact_shape(context)?;
-        let blocks = block_shape(&self.dtype, shape);
-        let last = blocks.len() - 1;
-        if (last..shape.len()).any(|axis| view.axes[axis].as_range() != Some(0..shape[axis])) {
-            return Err(Error::unsupported(format!(
-                "the selection would split blocks of {}",
-                self.dtype
-            )));
+    }
+
+    pub(crate) fn place(&self) -> Place {
+        match &self.data {
+            Data::Raw(raw) => raw.place(),
+            Data::Decoded(_) => ((std::ptr::from_ref(self).addr(), 0), Vec::new()),
+            Data::Cast(cast) => cast.source.place(),
         }
-        Ok([&view.axes[..last], &[Indices::span(0..blocks[last])]].concat())
     }
 
     pub(crate) fn stored(&self) -> Option<Stored> {
         match &self.data {
             Data::Raw(raw) => raw.stored(),
-            Data::Decoded(_) => None,
+            Data::Decoded(_) | Data::Cast(_) => None,
         }
     }
 }

@@ -2,6 +2,8 @@
 
 use std::io::{self, Read};
 
+use crate::buffer::Buffer;
+use crate::cast::Conversion;
 use crate::checksum::Running;
 use crate::layout::Storage;
 use crate::{Bytes, Context, Error, Result, Source};
@@ -11,6 +13,18 @@ const BLOCK: usize = 256 << 10;
 
 /// The share of one thread in a large copy.
 const PART: usize = 8 << 20;
+
+/// The share of one thread in a cast: enough to pay for starting it, and at most a huge page, so
+/// that the page is still in the cache from being cleared.
+const MIN_CAST_PART: usize = 512 << 10;
+const MAX_CAST_PART: usize = 2 << 20;
+
+/// How many of `units` elements or blocks one thread casts at a time.
+pub(super) fn units_per_thread(units: usize, conversion: &Conversion, context: &Context) -> usize {
+    let (from, to) = conversion.unit();
+    let share = units.div_ceil(context.threads()).max(MIN_CAST_PART / from.max(to));
+    share.min(MAX_CAST_PART / to).max(1)
+}
 
 pub(super) struct Fetcher {
     storage: Storage,
@@ -59,6 +73,59 @@ impl Fetcher {
                 .zip(output.chunks_mut(BLOCK))
                 .try_for_each(|(at, block)| self.read_block(at, block)),
         }
+    }
+
+    /// Fills `output` with the cast of the bytes from `offset` on. Each thread reads a block and
+    /// converts it while it is in the cache. Returns false, having filled nothing, if the storage
+    /// or its checksum can only be gone through in order.
+    pub(super) fn convert(
+        &mut self,
+        offset: u64,
+        output: &mut [u8],
+        conversion: &Conversion,
+        context: &Context,
+    ) -> Result<bool> {
+        self.hash_up_to(offset)?;
+        let can_share = |hash: &Running| hash.is_combinable() && hash.position == offset;
+        let source = match &self.storage {
+            Storage::Plain(source) if self.running.as_ref().is_none_or(can_share) => source,
+            _ => return Ok(false),
+        };
+        let (from, to) = conversion.unit();
+        let (part_units, block_units) = if source.is_remote() {
+            (PART.div_ceil(from), PART.div_ceil(from))
+        } else {
+            (units_per_thread(output.len() / to, conversion, context), BLOCK.div_ceil(from))
+        };
+        let is_hashed = self.running.is_some();
+        let hashes =
+            context.map(output.chunks_mut(part_units * to).enumerate(), |(index, part)| {
+                let (start, len) =
+                    (offset + (index * part_units * from) as u64, part.len() / to * from);
+                let shared = source.share(start, len as u64);
+                let mut held =
+                    Buffer::zeroed(if shared.is_some() { 0 } else { len.min(block_units * from) })?;
+                let mut hasher = crc32fast::Hasher::new();
+                for (index, block) in part.chunks_mut(block_units * to).enumerate() {
+                    let (at, len) = (index * block_units * from, block.len() / to * from);
+                    let input = match &shared {
+                        Some(shared) => &shared[at..][..len],
+                        None => {
+                            source.read_at(start + at as u64, &mut held[..len])?;
+                            &held[..len]
+                        }
+                    };
+                    if is_hashed {
+                        hasher.update(input);
+                    }
+                    conversion.apply(input, block)?;
+                }
+                Ok((hasher, len as u64))
+            })?;
+        if let Some(running) = &mut self.running {
+            hashes.iter().for_each(|(hasher, len)| running.combine(hasher, *len));
+        }
+        Ok(true)
     }
 
     /// Hashes the bytes that no read wanted, and compares.

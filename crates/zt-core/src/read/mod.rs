@@ -1,6 +1,8 @@
 //! Turns a view of an entry into bytes.
 
+mod cast;
 mod content;
+mod cuts;
 mod decoded;
 mod fetch;
 mod gather;
@@ -10,7 +12,7 @@ mod stream;
 mod swap;
 mod target;
 
-pub(crate) use content::{Content, Data};
+pub(crate) use content::{Content, Data, Place};
 pub(crate) use session::Session;
 pub use stream::{Batches, Pieces};
 pub(crate) use swap::to_little_endian;

@@ -1,9 +1,11 @@
 //! Reads entries that declare a layout.
 
-use super::Target;
+use std::sync::Arc;
+
 use super::fetch::Fetcher;
 use super::gather::Gather;
 use super::swap::Swap;
+use super::{Place, Target};
 use crate::buffer::{Buffer, is_aligned};
 use crate::checksum::Checksum;
 use crate::indices::Indices;
@@ -67,6 +69,20 @@ impl Raw {
         let bytes = self.layout.storage.share(self.layout.offset, self.extent)?;
         let is_uniform = self.layout.orders.iter().all(|order| *order == byte_order);
         is_uniform.then(|| Stored { bytes, strides: self.strides.clone(), byte_order })
+    }
+
+    pub(super) fn place(&self) -> Place {
+        let address = match &self.layout.storage {
+            Storage::Plain(source) => source.address(self.layout.offset),
+            Storage::Compressed { stream, .. } => (Arc::as_ptr(stream).addr(), self.layout.offset),
+        };
+        (address, self.strides.clone())
+    }
+
+    /// The offset of the selection, if it is one run of bytes in this machine's order.
+    pub(super) fn native_run(&self, dtype: &DType, axes: &[Indices]) -> Option<u64> {
+        let gather = Gather::new(axes, &self.strides, self.layout.offset, dtype.size());
+        gather.contiguous().filter(|_| self.swap.is_none())
     }
 
     pub(super) fn fetcher(&self, is_whole: bool) -> Fetcher {

@@ -6,6 +6,7 @@ use super::decoded::{Decoding, Progress};
 use super::fetch::Fetcher;
 use super::{Content, Data, Target};
 use crate::buffer::is_aligned;
+use crate::cast::Conversion;
 use crate::indices::Indices;
 use crate::view::View;
 use crate::{Bytes, Entry, Error, Result};
@@ -19,6 +20,8 @@ pub(crate) struct Session {
     trust_mapping: bool,
     fetcher: Option<Fetcher>,
     progress: Progress,
+    /// The pass over what a cast reads from.
+    source: Option<Box<Session>>,
 }
 
 impl Session {
@@ -27,7 +30,23 @@ impl Session {
         let is_all =
             |(axis, &len): (&Indices, &usize)| axis.len() >= len && axis.sorted().0.len() == len;
         let is_whole = view.axes.iter().zip(content.exact_shape(entry.context())?).all(is_all);
+        Self::over(entry, content, is_whole, trust_mapping)
+    }
+
+    fn over(
+        entry: Entry,
+        content: Arc<Content>,
+        is_whole: bool,
+        trust_mapping: bool,
+    ) -> Result<Self> {
         let shape = content.block_shape(entry.context())?;
+        let source = match &content.data {
+            // A cast touches every byte, so a mapping's checksum costs it little.
+            Data::Cast(cast) => {
+                Some(Box::new(Self::over(entry.clone(), cast.source.clone(), is_whole, false)?))
+            }
+            _ => None,
+        };
         Ok(Self {
             entry,
             content,
@@ -36,6 +55,7 @@ impl Session {
             trust_mapping,
             fetcher: None,
             progress: Progress::default(),
+            source,
         })
     }
 
@@ -82,7 +102,7 @@ impl Session {
         self.finish()
     }
 
-    fn fill(&mut self, axes: &[Indices], target: Target<'_>) -> Result<Bytes> {
+    fn fill(&mut self, axes: &[Indices], mut target: Target<'_>) -> Result<Bytes> {
         if target.len() == 0 {
             return target.finish();
         }
@@ -98,7 +118,29 @@ impl Session {
                 Decoding { decoder, shape, item_size: dtype.size(), progress, context }
                     .read(axes, target)
             }
+            Data::Cast(cast) => {
+                if target.is_pending() {
+                    context.check_decoded_bytes(target.len() as u64)?;
+                }
+                if let Some(source) = &mut self.source {
+                    cast.read(source, dtype, axes, target.bytes()?)?;
+                }
+                target.finish()
+            }
         }
+    }
+
+    /// Casts the selection straight from its storage, if it is one run there; else returns false.
+    pub(super) fn convert_run(
+        &mut self,
+        axes: &[Indices],
+        conversion: &Conversion,
+        output: &mut [u8],
+    ) -> Result<bool> {
+        let Data::Raw(raw) = &self.content.data else { return Ok(false) };
+        let Some(offset) = raw.native_run(&self.content.dtype, axes) else { return Ok(false) };
+        let fetcher = self.fetcher.get_or_insert_with(|| raw.fetcher(self.is_whole));
+        fetcher.convert(offset, output, conversion, self.entry.context())
     }
 
     /// Checks the checksum, if one is due.
@@ -108,6 +150,7 @@ impl Session {
                 self.fetcher.get_or_insert_with(|| raw.fetcher(self.is_whole)).finish()
             }
             Data::Decoded(_) => Ok(()),
+            Data::Cast(_) => self.source.as_mut().map_or(Ok(()), |source| source.finish()),
         }
     }
 }

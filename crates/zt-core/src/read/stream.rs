@@ -4,16 +4,11 @@ use std::fmt;
 use std::iter::FusedIterator;
 use std::sync::Arc;
 
-use super::decoded::batch_rows;
-use super::{Data, Session};
+use super::Session;
+use super::cuts::Cuts;
 use crate::indices::Indices;
 use crate::view::View;
 use crate::{Bytes, Entry, Error, Result, Tensor};
-
-const PIECE_BYTES: usize = 2 << 20;
-
-/// For orders in which every piece takes a pass over the storage.
-const SCATTERED_PIECE_BYTES: usize = 128 << 20;
 
 /// Consecutive parts of axis 0, from [`Entry::batches`].
 ///
@@ -76,12 +71,7 @@ impl FusedIterator for Batches {}
 /// the bytes are to be trusted once the iterator has ended.
 pub struct Pieces {
     session: Session,
-    axes: Vec<Indices>,
-    /// Pieces take `step` positions of axis `split`, one of each axis before, and all of the rest.
-    split: usize,
-    step: usize,
-    /// The slot reached on each axis up to `split`; `None` after the last piece.
-    cursor: Option<Vec<usize>>,
+    cuts: Cuts,
     ended: bool,
 }
 
@@ -92,63 +82,15 @@ impl Pieces {
         let axes = session.axes(&view)?;
         let len = session.byte_len(&axes)?;
         entry.context().check_streamed_bytes(len as u64)?;
-        let (split, step) =
-            if len == 0 || axes.is_empty() { (0, 1) } else { plan(&session, &axes)? };
-        let cursor = (len > 0).then(|| vec![0; axes.len().min(split + 1)]);
-        Ok(Self { session, axes, split, step, cursor, ended: false })
+        Ok(Self { cuts: Cuts::new(&session, axes)?, session, ended: false })
     }
 
     fn read_next(&mut self) -> Result<Option<Bytes>> {
-        let Some(mut cursor) = self.cursor.take() else {
+        let Some(axes) = self.cuts.next() else {
             return self.session.finish().map(|()| None);
         };
         self.session.entry.context().check_interrupt()?;
-        let step = |axis: usize| if axis == self.split { self.step } else { 1 };
-        let mut axes = self.axes.clone();
-        for (axis, &slot) in cursor.iter().enumerate() {
-            axes[axis] = axes[axis].pick(&Indices::stepped(
-                slot,
-                1,
-                step(axis).min(axes[axis].len() - slot),
-            ));
-        }
-        for axis in (0..cursor.len()).rev() {
-            if self.axes[axis].len() - cursor[axis] > step(axis) {
-                cursor[axis] += step(axis);
-                self.cursor = Some(cursor);
-                break;
-            }
-            cursor[axis] = 0;
-        }
         self.session.read(&axes).map(Some)
-    }
-}
-
-/// Chooses the axis to split and how many of its positions make a piece.
-fn plan(session: &Session, axes: &[Indices]) -> Result<(usize, usize)> {
-    let row_len = |axis: usize| session.byte_len(&axes[axis + 1..]);
-    let allowed = session.entry.context().max_decoded_bytes();
-    match &session.content.data {
-        Data::Decoded(decoder) if decoder.selectable_axes() == 0 => Ok((0, usize::MAX)),
-        Data::Decoded(decoder) => {
-            let row_len = row_len(0)?;
-            let min_rows = if axes[0].is_ascending() { 1 } else { SCATTERED_PIECE_BYTES / row_len };
-            Ok((
-                0,
-                batch_rows(decoder.as_ref(), row_len).max(min_rows).min(allowed / row_len).max(1),
-            ))
-        }
-        Data::Raw(raw) => {
-            let is_sequential = raw.is_sequential()
-                && (!raw.is_compressed() || axes.iter().all(Indices::is_ascending));
-            let budget =
-                if is_sequential { PIECE_BYTES } else { SCATTERED_PIECE_BYTES }.min(allowed);
-            let mut split = 0;
-            while split + 1 < axes.len() && row_len(split)? > budget {
-                split += 1;
-            }
-            Ok((split, (budget / row_len(split)?).max(1)))
-        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 #![cfg(test)]
 
+mod casts;
 mod checksums;
 mod formats;
 mod saving;
