@@ -1,4 +1,4 @@
-//! The orientation in EXIF metadata, which is a TIFF header and its first directory.
+//! The orientation in EXIF metadata, which is a TIFF header and its first directory, and in XMP.
 
 use zt_picture::Orientation;
 
@@ -12,8 +12,25 @@ const FIELD_LEN: usize = 12;
 
 /// The orientation that `exif` gives. Broken metadata means upright: the pixels are still good.
 pub(crate) fn orientation(exif: &[u8]) -> Orientation {
-    let tiff = exif.strip_prefix(PREFIX).unwrap_or(exif);
-    find_orientation(tiff).map(Orientation::from_exif).unwrap_or_default()
+    stated_orientation(exif).unwrap_or_default()
+}
+
+/// The orientation, if `exif` has the tag at all. Only if it has not does XMP's count.
+pub(crate) fn stated_orientation(exif: &[u8]) -> Option<Orientation> {
+    find_orientation(exif.strip_prefix(PREFIX).unwrap_or(exif)).map(Orientation::from_exif)
+}
+
+/// The property `tiff:Orientation` of an XMP packet, which RDF writes as an attribute or as an
+/// element (XMP part 1, 7.9.2.2).
+pub(crate) fn xmp_orientation(xmp: &[u8]) -> Option<Orientation> {
+    String::from_utf8_lossy(xmp).split("tiff:Orientation").skip(1).find_map(|rest| {
+        let value = match rest.trim_start().split_at_checked(1)? {
+            ("=", quoted) => quoted.trim_start().strip_prefix(['"', '\''])?,
+            (">", text) => text,
+            _ => return None,
+        };
+        value.trim_start().chars().next()?.to_digit(10).map(Orientation::from_exif)
+    })
 }
 
 fn find_orientation(tiff: &[u8]) -> Option<u32> {

@@ -10,12 +10,18 @@ use crate::transform::Transform;
 /// Composites an animation's frames in order.
 pub trait Player: Send + 'static {
     /// Draws the next frame and lends the whole canvas, aligned for its samples.
+    ///
+    /// # Errors
+    /// If the frame cannot be decoded.
     fn advance(&mut self, context: &Context) -> Result<&[u8]>;
 }
 
 impl Picture {
     /// The entry `image` of an animation with one delay, in seconds, for each frame; one frame is
     /// a still. `start` gives a player that stands before the first frame.
+    ///
+    /// # Errors
+    /// As [`frames`](Self::frames).
     pub fn animation<P: Player>(
         &self,
         transform: Transform,
@@ -28,7 +34,7 @@ impl Picture {
     }
 }
 
-/// A single frame is a still, which has no delay.
+/// Adds the attribute `delays`. A single frame is a still, which has no delay.
 pub fn with_delays(entry: Entry, delays: Vec<f64>) -> Entry {
     if delays.len() > 1 {
         entry.with_row_attributes([("delays", delays)].into_iter().collect())

@@ -1,11 +1,11 @@
 //! Entries of stills, and of frames that decode in any order.
 
-use zt_core::Axis::{Channel, Frame, Height, Width};
 use zt_core::codec::{Decoder, Output, Verification};
-use zt_core::{Axis, Context, Entry, Error, Integrity, Result};
+use zt_core::{Axis, Context, Entry, Error, Index, Integrity, Result, Selection};
 
+use crate::convert::Conversion;
 use crate::picture::Picture;
-use crate::transform::{Conversion, Transform};
+use crate::transform::{Request, Transform};
 
 /// Smaller selections are decoded before another thread would have started.
 const PARALLEL_BYTES: usize = 256 << 10;
@@ -21,7 +21,7 @@ impl Picture {
         transform: Transform,
         decode: impl Fn(&mut [u8], &Context) -> Result<()> + Send + Sync + 'static,
     ) -> Result<Entry> {
-        self.frames(transform, 1, move |_, pixels, context| decode(pixels, context))
+        Conversion::new(self, transform)?.still(decode)
     }
 
     /// The entry `image` of `count` independent frames; one frame is a still. `decode` gets the
@@ -36,18 +36,66 @@ impl Picture {
         decode: impl Fn(usize, &mut [u8], &Context) -> Result<()> + Send + Sync + 'static,
     ) -> Result<Entry> {
         let stack = Stack::new(self, transform, count)?;
-        stack.entry(Frames { stack: stack.clone(), decode })
+        stack.entry(Frames { stack: stack.clone(), decode: Box::new(decode) })
+    }
+}
+
+impl Conversion {
+    /// As [`Picture::still`], with a buffer for the [input](Self::with_input).
+    ///
+    /// # Errors
+    /// If a frame other than the first is asked for, or the result is impossibly large.
+    pub fn still(
+        self,
+        decode: impl Fn(&mut [u8], &Context) -> Result<()> + Send + Sync + 'static,
+    ) -> Result<Entry> {
+        let stack = Stack { conversion: self, count: 1 };
+        let decode = move |_, pixels: &mut [u8], context: &Context| decode(pixels, context);
+        stack.entry(Frames { stack: stack.clone(), decode: Box::new(decode) })
+    }
+}
+
+/// Narrows an entry of [converted frames](Conversion::frame_axes) to the one that
+/// [`Transform::frame`] asks for, if any, and shapes it as a still.
+///
+/// # Errors
+/// If there is no such frame.
+pub fn chosen_frame(frames: Entry, transform: Transform) -> Result<Entry> {
+    let request = Request::of(transform);
+    let Some(index) = request.frame else { return Ok(frames) };
+    let shape = frames.exact_shape()?;
+    check_frame(index, shape.first().copied().unwrap_or(0))?;
+    let mut indices = vec![Index::from(index)];
+    if !request.channels_first && matches!(shape[..], [_, _, _, 1]) {
+        indices.extend([Index::Ellipsis, Index::At(0)]);
+    }
+    frames.select(Selection::from_iter(indices))
+}
+
+fn check_frame(index: usize, count: usize) -> Result<()> {
+    match count {
+        _ if index < count => Ok(()),
+        1 => Err(Error::invalid(format!("there is no frame {index}: a still has only frame 0"))),
+        _ => {
+            Err(Error::invalid(format!("there is no frame {index} among {count}, counted from 0")))
+        }
     }
 }
 
 /// Frames of one picture, seen as an array.
 #[derive(Clone, Debug)]
 pub struct Stack {
+    /// What becomes of each frame.
     pub conversion: Conversion,
+    /// How many there are; one is a still.
     pub count: usize,
 }
 
 impl Stack {
+    /// `count` frames of `picture`, each changed by `transform`.
+    ///
+    /// # Errors
+    /// As [`Conversion::new`], or if there are no frames.
     pub fn new(picture: &Picture, transform: Transform, count: usize) -> Result<Self> {
         if count == 0 {
             return Err(Error::damaged("there are no frames"));
@@ -55,22 +103,48 @@ impl Stack {
         Ok(Self { conversion: Conversion::new(picture, transform)?, count })
     }
 
+    /// The entry `image`, with its axes and attributes, that `decoder` fills by way of
+    /// [`slots`](Self::slots).
+    ///
+    /// # Errors
+    /// If the frame that the transform asks for is not there, or the shape is impossible.
     pub fn entry(&self, decoder: impl Decoder + 'static) -> Result<Entry> {
-        let [height, width, channels] = self.conversion.shape();
-        let (shape, axes): (&[usize], &[Axis]) = match (self.count, channels) {
-            (1, 1) => (&[height, width], &[Height, Width]),
-            (1, _) => (&[height, width, channels], &[Height, Width, Channel]),
-            _ => (&[self.count, height, width, channels], &[Frame, Height, Width, Channel]),
-        };
-        let entry = Entry::decoded("image", self.conversion.dtype().clone(), shape, decoder)?;
-        Ok(entry.with_axes(axes).with_attributes(self.conversion.attributes()))
+        let (shape, axes) = self.layout();
+        self.describe(
+            Entry::decoded("image", self.conversion.dtype().clone(), &shape, decoder)?,
+            axes,
+        )
     }
 
+    fn layout(&self) -> (Vec<usize>, &'static [Axis]) {
+        let (frame, axes) = (self.conversion.frame_shape(), self.conversion.frame_axes());
+        match (self.count, frame) {
+            (1, [height, width, 1]) if !self.conversion.is_planar() => {
+                (vec![height, width], &axes[1..3])
+            }
+            (1, _) => (frame.to_vec(), &axes[1..]),
+            _ => ([&[self.count], &frame[..]].concat(), axes),
+        }
+    }
+
+    fn describe(&self, entry: Entry, axes: &'static [Axis]) -> Result<Entry> {
+        let entry = entry.with_axes(axes).with_attributes(self.conversion.attributes());
+        let transform = self.conversion.transform();
+        if self.count > 1 {
+            return chosen_frame(entry, transform);
+        }
+        check_frame(Request::of(transform).frame.unwrap_or(0), 1).map(|()| entry)
+    }
+
+    /// What the decoder is to answer to [`Decoder::selectable_axes`].
     pub fn selectable_axes(&self) -> usize {
         usize::from(self.count > 1)
     }
 
     /// The index of each wanted frame, in ascending order, and where it goes.
+    ///
+    /// # Errors
+    /// If the output cannot be allocated.
     pub fn slots<'a>(
         &self,
         output: &'a mut Output<'_>,
@@ -82,6 +156,10 @@ impl Stack {
         Ok(wanted.into_iter().zip(bytes.chunks_exact_mut(frame_len)))
     }
 
+    /// Decodes everything, for [`Decoder::verify`].
+    ///
+    /// # Errors
+    /// On damage.
     pub fn verify(&self, verification: &Verification<'_>) -> Result<Integrity> {
         verification.decode_all()?;
         let checksummed = self.conversion.stored().checksummed;
@@ -89,12 +167,14 @@ impl Stack {
     }
 }
 
-struct Frames<F> {
+type Decode = dyn Fn(usize, &mut [u8], &Context) -> Result<()> + Send + Sync;
+
+struct Frames {
     stack: Stack,
-    decode: F,
+    decode: Box<Decode>,
 }
 
-impl<F: Fn(usize, &mut [u8], &Context) -> Result<()> + Send + Sync> Decoder for Frames<F> {
+impl Decoder for Frames {
     fn selectable_axes(&self) -> usize {
         self.stack.selectable_axes()
     }

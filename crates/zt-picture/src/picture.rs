@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use zt_core::{DType, Result};
+use zt_core::{DType, Result, Value};
 
 /// What the channels of a pixel mean.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -64,8 +64,21 @@ impl Model {
         }
     }
 
+    /// Whether the last channel is opacity.
     pub fn has_alpha(&self) -> bool {
         matches!(self, Self::GrayAlpha | Self::Rgba)
+    }
+
+    /// The RGBA colours of a `palette` attribute, unless it is malformed.
+    pub fn palette_of(attribute: &Value) -> Option<Vec<[u8; 4]>> {
+        let color = |value: &Value| {
+            let mut rgba = [u8::MAX; 4];
+            for (sample, value) in rgba.iter_mut().zip(value.as_list()?) {
+                *sample = value.as_int()?;
+            }
+            Some(rgba)
+        };
+        attribute.as_list()?.iter().map(color).collect()
     }
 }
 
@@ -84,6 +97,7 @@ impl Orientation {
         Self([1, 6, 3, 8][clockwise.rem_euclid(4) as usize])
     }
 
+    /// The value of the Orientation tag, from 1 to 8.
     pub fn exif(self) -> u8 {
         self.0
     }
@@ -158,6 +172,7 @@ impl Picture {
         self.dtype.byte_len(&[self.height, self.width, self.model.channels()])
     }
 
+    /// The size of one pixel in bytes.
     pub fn pixel_len(&self) -> usize {
         self.model.channels() * self.dtype.size()
     }

@@ -1,0 +1,116 @@
+//! Which pixels of one axis go into each resized one, and with what weights: Pillow's rules.
+
+use std::f64::consts::PI;
+use std::ops::Range;
+
+use crate::transform::Filter;
+
+/// The longest axis along which nearest positions are found by adding the step up.
+const MAX_ADDED_STEPS: usize = 1 << 24;
+
+/// The resizing of one axis. Positions are edges: pixel `i` spans `i` to `i + 1`.
+#[derive(Clone, Debug)]
+pub(super) struct Kernel {
+    pub(super) filter: Filter,
+    /// How many pixels there are to draw on.
+    pub(super) from: usize,
+    /// Where among them the picture starts, and how many it spans. A subsampled plane may start
+    /// and end within a pixel.
+    pub(super) start: f64,
+    pub(super) span: f64,
+    pub(super) to: usize,
+    /// The resized pixels that are wanted.
+    pub(super) kept: Range<usize>,
+}
+
+impl Kernel {
+    pub(super) fn new(filter: Filter, from: usize, to: usize, kept: Range<usize>) -> Self {
+        Self { filter, from, start: 0.0, span: from as f64, to, kept }
+    }
+
+    pub(super) fn is_identity(&self) -> bool {
+        self.start == 0.0 && self.span == self.to as f64
+    }
+
+    pub(super) fn scale(&self) -> f64 {
+        self.span / self.to as f64
+    }
+
+    /// The pixels that the kept ones draw on. A resize is given only these.
+    pub(super) fn reach(&self) -> Range<usize> {
+        if self.is_identity() {
+            return self.kept.clone();
+        }
+        self.taps(self.kept.start).start..self.taps(self.kept.end - 1).end
+    }
+
+    /// Where the kept pixels start and end, counted from the start of the reach.
+    pub(super) fn edges(&self) -> Range<f64> {
+        let reach = self.reach();
+        let edge = |position: usize| {
+            let edge = self.start + position as f64 * self.scale() - reach.start as f64;
+            edge.clamp(0.0, reach.len() as f64)
+        };
+        edge(self.kept.start)..edge(self.kept.end)
+    }
+
+    /// For each kept pixel, the nearest one, counted from the start of the reach.
+    pub(super) fn nearest(&self) -> Vec<usize> {
+        let (step, reach) = (self.scale(), self.reach());
+        // Pillow adds the step up from the first pixel, and its rounding errors decide the ties.
+        let first = if self.kept.start < MAX_ADDED_STEPS { 0 } else { self.kept.start };
+        std::iter::successors(Some(self.centre(first)), |position| Some(position + step))
+            .skip(self.kept.start - first)
+            .take(self.kept.len())
+            .map(|position| (position as usize).clamp(reach.start, reach.end - 1) - reach.start)
+            .collect()
+    }
+
+    /// The first pixel that goes into the kept one at `index`, counted from the start of the
+    /// reach, and the weights from there on.
+    pub(super) fn weights(&self, index: usize) -> (usize, Vec<f64>) {
+        if self.is_identity() {
+            return (index, vec![1.0]);
+        }
+        let position = self.kept.start + index;
+        let (taps, centre, widening) =
+            (self.taps(position), self.centre(position), self.widening());
+        let height = |tap: usize| height(self.filter, (tap as f64 - centre + 0.5) / widening);
+        let mut weights: Vec<f64> = taps.clone().map(height).collect();
+        let total: f64 = weights.iter().sum();
+        weights.iter_mut().for_each(|weight| *weight /= total);
+        (taps.start - self.reach().start, weights)
+    }
+
+    fn centre(&self, position: usize) -> f64 {
+        self.start + (position as f64 + 0.5) * self.scale()
+    }
+
+    /// The filter widens as the picture shrinks, which is what antialiases it.
+    fn widening(&self) -> f64 {
+        self.scale().max(1.0)
+    }
+
+    fn taps(&self, position: usize) -> Range<usize> {
+        let support = match self.filter {
+            Filter::Bilinear | Filter::Nearest => 1.0,
+            Filter::Bicubic => 2.0,
+            Filter::Lanczos => 3.0,
+        };
+        let (centre, radius) = (self.centre(position), support * self.widening());
+        (centre - radius + 0.5) as usize..((centre + radius + 0.5) as usize).min(self.from)
+    }
+}
+
+fn height(filter: Filter, distance: f64) -> f64 {
+    let x = distance.abs();
+    let sinc = |x: f64| if x == 0.0 { 1.0 } else { (PI * x).sin() / (PI * x) };
+    match filter {
+        Filter::Bilinear if x < 1.0 => 1.0 - x,
+        // Keys's cubic convolution with a = -1/2.
+        Filter::Bicubic if x < 1.0 => (1.5 * x - 2.5) * x * x + 1.0,
+        Filter::Bicubic if x < 2.0 => (((x - 5.0) * x + 8.0) * x - 4.0) * -0.5,
+        Filter::Lanczos if x < 3.0 => sinc(x) * sinc(x / 3.0),
+        _ => 0.0,
+    }
+}

@@ -1,0 +1,17 @@
+//! Carries a transform out on decoded pixels.
+
+mod color;
+mod conversion;
+mod depth;
+mod finish;
+mod kernel;
+mod orient;
+mod plan;
+mod resize;
+mod sample;
+mod scaling;
+mod view;
+mod weigh;
+
+pub use self::conversion::Conversion;
+pub use self::scaling::Scaling;

@@ -1,0 +1,133 @@
+//! Entries of stills whose rows before any damage can still be read.
+
+use std::ops::Range;
+
+use zt_core::codec::{Buffer, Decoder, Output, Verification};
+use zt_core::{Context, Entry, Error, ErrorKind, Integrity, Result};
+
+use crate::convert::Conversion;
+use crate::frames::Stack;
+use crate::picture::Picture;
+use crate::region::covers;
+use crate::transform::Transform;
+
+impl Picture {
+    /// As [`still`](Self::still), for a decoder that keeps its second argument at the rows that
+    /// are right so far. If it then meets damage, a selection or a crop within those rows reads
+    /// all the same, and under salvage the other rows are zeros.
+    ///
+    /// # Errors
+    /// As [`still`](Self::still).
+    pub fn still_by_rows(
+        &self,
+        transform: Transform,
+        decode: impl Fn(&mut [u8], &mut Range<usize>, &Context) -> Result<()> + Send + Sync + 'static,
+    ) -> Result<Entry> {
+        Conversion::new(self, transform)?.still_by_rows(decode)
+    }
+}
+
+impl Conversion {
+    /// As [`Picture::still_by_rows`]. The buffer and its rows are those of the
+    /// [input](Self::with_input).
+    ///
+    /// # Errors
+    /// If a frame other than the first is asked for, or the result is impossibly large.
+    pub fn still_by_rows(
+        self,
+        decode: impl Fn(&mut [u8], &mut Range<usize>, &Context) -> Result<()> + Send + Sync + 'static,
+    ) -> Result<Entry> {
+        let stack = Stack { conversion: self, count: 1 };
+        stack.entry(Still { stack: stack.clone(), decode: Box::new(decode) })
+    }
+}
+
+type Decode = dyn Fn(&mut [u8], &mut Range<usize>, &Context) -> Result<()> + Send + Sync;
+
+struct Still {
+    stack: Stack,
+    decode: Box<Decode>,
+}
+
+/// Damage, and the rows of the decoder's input that it has left alone.
+struct Loss {
+    error: Error,
+    intact: Range<usize>,
+}
+
+impl Still {
+    fn fill(&self, output: &mut [u8], context: &Context) -> Result<Option<Loss>> {
+        let mut loss = None;
+        self.stack.conversion.fill(output, context, |pixels| {
+            let mut intact = 0..0;
+            match (self.decode)(pixels, &mut intact, context) {
+                Err(error) if error.kind() == ErrorKind::Damaged && !error.is_panic() => {
+                    let row_len = pixels.len() / self.stack.conversion.input().height;
+                    let rows = pixels.chunks_exact_mut(row_len).enumerate();
+                    rows.filter(|(y, _)| !intact.contains(y)).for_each(|(_, row)| row.fill(0));
+                    loss = Some(Loss { error, intact });
+                    Ok(())
+                }
+                outcome => outcome,
+            }
+        })?;
+        Ok(loss)
+    }
+
+    /// Passes over a loss that `rows` of the result do not depend on, and else asks for salvage.
+    fn judge(&self, loss: Option<&Loss>, rows: Range<usize>, context: &Context) -> Result<()> {
+        let Some(Loss { error, intact }) = loss else { return Ok(()) };
+        let conversion = &self.stack.conversion;
+        let (top, height) = (conversion.input_top(), conversion.input().height);
+        let lost: Vec<String> = [0..intact.start, intact.end..height]
+            .into_iter()
+            .filter(|rows| !rows.is_empty())
+            .map(|rows| format!("{} to {}", top + rows.start, top + rows.end - 1))
+            .collect();
+        // Damage that is in no row in particular, such as a wrong checksum, may be in any.
+        if lost.is_empty() {
+            return context.salvage(error.clone(), "every row was decoded, but any may be wrong");
+        }
+        if covers(intact, &conversion.input_rows(rows)) {
+            return Ok(());
+        }
+        context.salvage(error.clone(), format_args!("rows {} are zeros", lost.join(" and ")))
+    }
+}
+
+impl Decoder for Still {
+    fn selectable_axes(&self) -> usize {
+        usize::from(!self.stack.conversion.is_planar())
+    }
+
+    /// The picture is decoded whole, whichever rows are wanted.
+    fn granule(&self) -> usize {
+        self.stack.conversion.shape()[0]
+    }
+
+    fn decode(&self, output: &mut Output<'_>, context: &Context) -> Result<()> {
+        let conversion = &self.stack.conversion;
+        let height = conversion.shape()[0];
+        if conversion.is_planar() || output.rows().len() == height {
+            let loss = self.fill(output.bytes()?, context)?;
+            return self.judge(loss.as_ref(), 0..height, context);
+        }
+        let (frame, loss) = match output.resume::<(Buffer, Option<Loss>)>() {
+            Some(decoded) => decoded,
+            None => {
+                let mut frame =
+                    context.allocate(conversion.dtype().byte_len(&conversion.shape())?)?;
+                let loss = self.fill(&mut frame, context)?;
+                (frame, loss)
+            }
+        };
+        self.judge(loss.as_ref(), output.rows().bounds(), context)?;
+        output.put_rows(0, &frame)?;
+        output.suspend((frame, loss));
+        Ok(())
+    }
+
+    fn verify(&self, verification: &Verification<'_>) -> Result<Integrity> {
+        self.stack.verify(verification)
+    }
+}
