@@ -209,6 +209,19 @@ impl Archive {
         Ok(self)
     }
 
+    /// The same file with only `entries`, which may have other names.
+    ///
+    /// # Errors
+    /// If two of them have one name.
+    pub fn with_entries(self, entries: Vec<Entry>) -> Result<Self> {
+        let mut chosen = Self { entries: Vec::new(), positions: HashMap::new(), ..self };
+        for entry in entries {
+            chosen.push(entry).map_err(|error| chosen.locate(Error::invalid(error.message())))?;
+        }
+        chosen.primary.take_if(|name| !chosen.positions.contains_key(&**name));
+        Ok(chosen)
+    }
+
     pub(crate) fn bind(&mut self, origin: Arc<Origin>) {
         let has_siblings = self.entries.len() > 1;
         self.entries.iter_mut().for_each(|entry| entry.bind(&origin, has_siblings));

@@ -131,7 +131,12 @@ impl Context {
         usize::try_from(self.limits.max_decoded(self.file_size)).unwrap_or(usize::MAX)
     }
 
-    pub(crate) fn check_streamed_bytes(&self, bytes: u64) -> Result<()> {
+    /// Checks the whole size of data that is decoded a piece at a time, which takes no memory but
+    /// could take time without end.
+    ///
+    /// # Errors
+    /// If it is over the limit, and implausibly large for its file.
+    pub fn check_streamed_bytes(&self, bytes: u64) -> Result<()> {
         self.limits.check_streamed(bytes, self.file_size)
     }
 

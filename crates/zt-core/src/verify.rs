@@ -86,13 +86,21 @@ fn verify_entry(entry: &Entry) -> Result<Integrity> {
 }
 
 pub(crate) fn verify_archive(archive: &Archive, context: &Context) -> Result<Report> {
-    let entries = context
-        .map(archive.entries(), |entry| Ok((entry.name().to_owned(), verify_entry(entry)?)))?;
+    // The primary entry is most of the work, so it goes first and has all the threads to itself.
+    let first = archive.primary().ok().map(|entry| Ok::<_, Error>((entry.name(), verify_entry(entry)?)));
+    let first = first.transpose()?;
+    let entries = context.map(archive.entries(), |entry| {
+        let integrity = match &first {
+            Some((name, integrity)) if *name == entry.name() => integrity.clone(),
+            _ => verify_entry(entry)?,
+        };
+        Ok((entry.name().to_owned(), integrity))
+    })?;
     if let Some(warning) = archive.warnings().into_iter().next() {
         return Err(warning.into());
     }
     // A pass must vouch for what a read would give: a movie's timestamps say nothing of its frames.
-    let primary = archive.primary().map(Entry::name).ok();
+    let primary = first.map(|(name, _)| name);
     let mut unchecked = entries.iter().filter_map(|(name, integrity)| match integrity {
         Integrity::NotChecked(reason) => Some((name.as_str(), reason)),
         _ => None,
