@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use zt::{Archive, Entry, ErrorKind, Http, SaveOptions, Tensor};
 
-use self::server::{Request, Server, response};
+use self::server::{Request, Server, WHOLE, response};
 use crate::fixtures;
 
 fn array() -> Tensor {
@@ -68,6 +68,25 @@ fn redirects_keep_the_range() {
 fn a_server_that_ignores_ranges_is_asked_once() {
     let server = serving(|_, object| response(200, "", object));
     assert_eq!((load(Http::new(), &server).unwrap(), server.requests()), (array(), 1));
+}
+
+#[test]
+fn a_refused_first_range_does_not_make_an_object_empty() {
+    let size = |server: &Server| {
+        Http::new().open(&server.url("a"), &zt::Context::new()).map(|source| source.size())
+    };
+    for headers in ["", "Content-Range: bytes */4000128\r\n"] {
+        let server = serving(move |request, object| match request.range {
+            WHOLE => response(200, "", object),
+            _ => response(416, headers, b""),
+        });
+        assert_eq!(load(Http::new(), &server).unwrap(), array());
+    }
+    let stubborn = serving(|_, _| response(416, "", b""));
+    assert!(size(&stubborn).unwrap_err().message().contains("416"));
+
+    let empty = serving(|_, _| response(416, "Content-Range: bytes */0\r\n", b""));
+    assert_eq!((size(&empty).unwrap(), empty.requests()), (0, 1));
 }
 
 #[test]

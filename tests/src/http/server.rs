@@ -7,6 +7,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::thread;
 
+/// The range of a request that names none.
+pub(super) const WHOLE: Range<usize> = 0..usize::MAX;
+
 pub(super) struct Request {
     /// How many came before it.
     pub(super) number: usize,
@@ -96,9 +99,11 @@ fn serve(
     let target = lines.first()?.strip_prefix("GET ")?.split(' ').next()?.to_owned();
     let range = lines.iter().find_map(|line| {
         line.to_ascii_lowercase().strip_prefix("range: bytes=").map(str::to_owned)
-    })?;
-    let (first, last) = range.split_once('-')?;
-    let range = first.parse().ok()?..last.parse::<usize>().ok()? + 1;
+    });
+    let range = match range.as_ref().and_then(|range| range.split_once('-')) {
+        Some((first, last)) => first.parse().ok()?..last.parse::<usize>().ok()? + 1,
+        None => WHOLE,
+    };
     let bytes = answer(Request { number: counters.requests.fetch_add(1, SeqCst), target, range });
     counters.sent.fetch_add(bytes.len(), SeqCst);
     stream.write_all(&bytes).ok()

@@ -63,13 +63,13 @@ impl Client {
     /// It is always a GET, since a pre-signed link is signed for one method.
     pub(super) fn get<T>(
         &self,
-        range: Range<u64>,
+        range: Option<Range<u64>>,
         mut receive: impl FnMut(Response<Body>) -> Result<T, Failure>,
     ) -> Result<T> {
         let mut tries = 0;
         loop {
             self.context.check_interrupt()?;
-            match self.request(&range).and_then(&mut receive) {
+            match self.request(range.as_ref()).and_then(&mut receive) {
                 Ok(result) => return Ok(result),
                 Err(Failure::Passing(_, asked)) if tries < self.options.retries => {
                     std::thread::sleep(
@@ -88,18 +88,19 @@ impl Client {
         }
     }
 
-    fn request(&self, range: &Range<u64>) -> Result<Response<Body>, Failure> {
-        let request = self
-            .agent()
-            .get(&self.url)
-            .header("Range", format!("bytes={}-{}", range.start, range.end - 1));
+    fn request(&self, range: Option<&Range<u64>>) -> Result<Response<Body>, Failure> {
+        let mut request = self.agent().get(&self.url);
+        if let Some(range) = range {
+            request = request.header("Range", format!("bytes={}-{}", range.start, range.end - 1));
+        }
         let response = request.header("Accept-Encoding", "identity").call().map_err(classify)?;
         let status = response.status();
         let refusal = |kind: io::ErrorKind| {
             Error::from(io::Error::new(kind, format!("the server answered {status}")))
         };
         match status.as_u16() {
-            200 | 206 | 416 => Ok(response),
+            200 => Ok(response),
+            206 | 416 if range.is_some() => Ok(response),
             408 | 429 | 500.. => {
                 let asked =
                     header(&response, "Retry-After").and_then(|seconds| seconds.parse().ok());

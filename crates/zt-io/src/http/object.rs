@@ -14,10 +14,14 @@ pub(super) fn open(client: Client) -> Result<Source> {
     enum Start {
         Part(Vec<u8>, Identity),
         Whole(Source),
+        Refused,
     }
-    let start = client.get(0..MIN_FETCH, |response| match response.status() {
-        // Only an empty object has no first byte.
-        StatusCode::RANGE_NOT_SATISFIABLE => Ok(Start::Whole(Source::from_bytes(Vec::<u8>::new()))),
+    let start = client.get(Some(0..MIN_FETCH), |response| match response.status() {
+        StatusCode::RANGE_NOT_SATISFIABLE => Ok(match header(&response, "Content-Range") {
+            Some("bytes */0") => Start::Whole(Source::from_bytes(Vec::<u8>::new())),
+            // Some servers refuse every range, or one that reaches past the end.
+            _ => Start::Refused,
+        }),
         StatusCode::OK => download(response, &client.context).map(Start::Whole),
         _ => {
             let (range, identity) = describe(&response)?;
@@ -28,6 +32,7 @@ pub(super) fn open(client: Client) -> Result<Source> {
     })?;
     Ok(match start {
         Start::Whole(source) => source,
+        Start::Refused => client.get(None, |response| download(response, &client.context))?,
         Start::Part(head, identity) => {
             Source::from_reader(Remote { client, identity, cache: Cache::new(head) })
         }
@@ -115,7 +120,7 @@ impl Remote {
     fn fetch(&self, mut offset: u64, mut buffer: &mut [u8]) -> Result<()> {
         // A server may send less than was asked for.
         while !buffer.is_empty() {
-            let len = self.client.get(offset..offset + buffer.len() as u64, |response| {
+            let len = self.client.get(Some(offset..offset + buffer.len() as u64), |response| {
                 if response.status() == StatusCode::RANGE_NOT_SATISFIABLE {
                     return Err(changed().into());
                 }
