@@ -196,6 +196,11 @@ impl Request {
     pub const fn of(transform: Transform) -> Self {
         transform.0
     }
+
+    /// Whether it asks to [normalize](Transform::normalize).
+    pub const fn normalizes(&self) -> bool {
+        self.normalize.is_some()
+    }
 }
 
 impl Transform {
