@@ -87,7 +87,8 @@ fn verify_entry(entry: &Entry) -> Result<Integrity> {
 
 pub(crate) fn verify_archive(archive: &Archive, context: &Context) -> Result<Report> {
     // The primary entry is most of the work, so it goes first and has all the threads to itself.
-    let first = archive.primary().ok().map(|entry| Ok::<_, Error>((entry.name(), verify_entry(entry)?)));
+    let first =
+        archive.primary().ok().map(|entry| Ok::<_, Error>((entry.name(), verify_entry(entry)?)));
     let first = first.transpose()?;
     let entries = context.map(archive.entries(), |entry| {
         let integrity = match &first {

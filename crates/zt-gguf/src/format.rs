@@ -39,9 +39,7 @@ impl Format for Gguf {
 
         let mut archive = Archive::new();
         *archive.attributes_mut() = metadata;
-        for entry in tensors::read(&mut header, tensor_count, alignment, source)? {
-            archive.push(entry)?;
-        }
+        tensors::read(&mut header, tensor_count, alignment, source, &mut archive)?;
         Ok(archive)
     }
 }

@@ -2,7 +2,8 @@
 //!
 //! Versions 2 and 3 are read, in both byte orders. Every tensor is an entry, with its outermost
 //! axis first: the reverse of ggml's order. A quantized tensor keeps its blocks, under a block
-//! type such as `q4_0`. The metadata becomes the archive's attributes.
+//! type such as `q4_0`, until it is [cast](zt_core::Entry::cast). The metadata becomes the archive's
+//! attributes. [`GgufSplit`] joins the parts of a split model.
 //!
 //! ```
 //! use zt_gguf::Gguf;
@@ -21,8 +22,11 @@
 mod format;
 mod header;
 mod metadata;
+mod q8_1;
+mod split;
 mod tensors;
 mod types;
 
 pub use format::Gguf;
+pub use split::GgufSplit;
 pub use zt_core;

@@ -7,10 +7,10 @@ use crate::header::Header;
 const DEFAULT_ALIGNMENT: u64 = 32;
 
 /// An empty key, a type and a value of one byte.
-const SMALLEST_PAIR: u64 = 13;
+const MIN_PAIR_LEN: u64 = 13;
 
 pub(crate) fn read(header: &mut Header<'_>, count: u64) -> Result<Attributes> {
-    header.reserve(count, SMALLEST_PAIR, size_of::<(String, Value)>())?;
+    header.reserve(count, MIN_PAIR_LEN, size_of::<(String, Value)>())?;
     let mut metadata = Attributes::new();
     for _ in 0..count {
         let (key, value_type) = (header.name()?, header.u32()?);

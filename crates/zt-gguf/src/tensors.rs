@@ -1,13 +1,13 @@
 //! The table of tensors.
 
 use zt_core::codec::Layout;
-use zt_core::{Attributes, ByteOrder, DType, Entry, Error, Kind, Result, Source};
+use zt_core::{Archive, Attributes, ByteOrder, DType, Entry, Error, Kind, Result, Source};
 
-use crate::header::Header;
-use crate::types;
+use crate::header::{Header, MAGIC};
+use crate::{q8_1, types};
 
 /// An empty name, no axes, a type and an offset.
-const SMALLEST_INFO: u64 = 24;
+const MIN_INFO_LEN: u64 = 24;
 
 struct Info {
     name: String,
@@ -32,8 +32,9 @@ pub(crate) fn read(
     count: u64,
     alignment: u64,
     source: &Source,
-) -> Result<Vec<Entry>> {
-    header.reserve(count, SMALLEST_INFO, size_of::<Info>())?;
+    archive: &mut Archive,
+) -> Result<()> {
+    header.reserve(count, MIN_INFO_LEN, size_of::<Info>())?;
     header.limits.check_entries(count)?;
     let infos = (0..count).map(|_| Info::read(header)).collect::<Result<Vec<_>>>()?;
 
@@ -42,10 +43,15 @@ pub(crate) fn read(
     offsets.sort_unstable();
     let start = header.position().next_multiple_of(alignment);
     let data = Data { source, start, alignment, order: header.order, offsets };
-    infos
-        .iter()
-        .map(|info| data.entry(info).map_err(|error| error.with_entry(&info.name)))
-        .collect()
+    // Of a type that is unknown, so is the size: it is taken to fill its room.
+    let mut spans = Vec::new();
+    for info in &infos {
+        let entry = data.entry(info).map_err(|error| error.with_entry(&info.name))?;
+        let len = entry.dtype().and_then(|dtype| dtype.byte_len(&info.shape));
+        spans.push((info.offset, len.map_or_else(|_| data.room(info), |len| len as u64)));
+        archive.push(entry)?;
+    }
+    data.account_for_the_rest(spans, archive)
 }
 
 impl Info {
@@ -67,7 +73,7 @@ impl Data<'_> {
                 info.offset, self.alignment
             )));
         }
-        let Some(dtype) = self.dtype(info) else {
+        let Some(dtype) = self.dtype(info)? else {
             let reason = format!("ggml type {} is withdrawn or unknown", info.type_code);
             return Ok(Entry::unreadable(&info.name, Error::unsupported(reason)));
         };
@@ -87,25 +93,52 @@ impl Data<'_> {
         let keeps_order = self.order == ByteOrder::Big && dtype.kind() == Kind::Block;
         let layout = Layout::new(bytes).byte_order(self.order);
         let entry = Entry::raw(&info.name, dtype, &info.shape, layout)?;
+        // Writers differ in whether they swap the scales inside blocks, so these get no decoder.
         Ok(if keeps_order {
             entry.with_attributes(Attributes::from_iter([("byte_order", "big")]))
         } else {
-            entry
+            zt_quant::with_decoder(entry)
         })
     }
 
-    /// Only the room that a `q8_1` tensor was given tells which of its two layouts it has.
-    fn dtype(&self, info: &Info) -> Option<DType> {
-        let padded = |dtype: DType| {
-            let len = dtype.byte_len(&info.shape).ok()? as u64;
-            len.checked_next_multiple_of(self.alignment)
-        };
-        let dtype = types::dtype(info.type_code)?;
-        let is_wide = dtype == types::Q8_1 && {
-            let room = self.room(info).checked_next_multiple_of(self.alignment);
-            room != padded(types::Q8_1) && room == padded(types::WIDE_Q8_1)
-        };
-        Some(if is_wide { types::WIDE_Q8_1 } else { dtype })
+    fn dtype(&self, info: &Info) -> Result<Option<DType>> {
+        match types::dtype(info.type_code) {
+            Some(types::Q8_1) => {
+                let room =
+                    self.source.slice(self.start.saturating_add(info.offset), self.room(info));
+                let choose = |room| q8_1::choose(&info.shape, &room, self.alignment);
+                room.map_or(Ok(types::Q8_1), choose).map(Some)
+            }
+            other => Ok(other),
+        }
+    }
+
+    /// Tensors follow each other with only padding between them. `spans` are offsets and lengths.
+    fn account_for_the_rest(
+        &self,
+        mut spans: Vec<(u64, u64)>,
+        archive: &mut Archive,
+    ) -> Result<()> {
+        spans.retain(|(_, len)| *len > 0);
+        spans.sort_unstable();
+        let (mut reached, mut between) = (0, 0);
+        for (offset, len) in spans {
+            between += offset.saturating_sub(reached);
+            reached = (offset + len).next_multiple_of(self.alignment);
+        }
+        if between > 0 {
+            archive.add_remark(format!("{between} bytes of the data belong to no tensor"));
+        }
+        let end = self.start + reached;
+        if self.source.array(end).is_ok_and(|next| next == MAGIC) {
+            return Err(Error::unsupported(
+                "this is several GGUF files joined; open the folder of the separate parts instead",
+            ));
+        }
+        if let spare @ 1.. = self.source.size().saturating_sub(end) {
+            archive.add_remark(format!("{spare} bytes follow the last tensor and are not read"));
+        }
+        Ok(())
     }
 
     /// The bytes from a tensor's offset to that of the next, or to the end of the file.

@@ -2,12 +2,12 @@
 
 use zt_core::{Attributes, Error, ErrorKind, Result, Value};
 
+use crate::contain::contain;
 use crate::dataspace::Dataspace;
 use crate::datatype::{Class, Datatype};
 use crate::fields::{name, until_zero};
 use crate::header::{Header, IS_SHARED, Kind, dense_storage};
 use crate::metadata::Metadata;
-use crate::objects::contain;
 use crate::shared::Shared;
 use crate::structure::btree2::{self, Records};
 use crate::structure::fractal_heap::FractalHeap;
@@ -69,6 +69,7 @@ impl AttributeReader<'_, '_> {
                 found.is_shared,
             )?);
         }
+        // Many or large attributes move to a heap, with a B-tree of their names (IV.A.2.v).
         let Some(info) = header.first(Kind::ATTRIBUTE_INFO) else { return Ok(()) };
         let info = metadata.widths.fields(&info.body, "the attribute info");
         let Some((heap, names)) = dense_storage(info, 2)? else { return Ok(()) };
@@ -90,6 +91,7 @@ impl AttributeReader<'_, '_> {
         let lens = [fields.size(2)?, fields.size(2)?, fields.size(2)?];
         // The name's character set: ASCII or UTF-8.
         fields.skip(usize::from(version == 3))?;
+        // Version 1 has no flags in that byte, and pads each part to eight bytes.
         let (flags, alignment) = if version == 1 { (0, 8) } else { (flags, 1) };
         let mut part = |index: usize| fields.take(lens[index].next_multiple_of(alignment));
         let (name, datatype, dataspace) = (name(until_zero(part(0)?)), part(1)?, part(2)?);
@@ -153,7 +155,7 @@ impl AttributeReader<'_, '_> {
         })
     }
 
-    /// The items of a value of variable length.
+    /// The items of a value of variable length, which `data` counts and finds in the global heap.
     fn variable(&mut self, data: &[u8], item_size: usize) -> Result<Vec<u8>> {
         let mut fields = self.metadata.widths.fields(data, "a value of variable length");
         match fields.size(4)?.saturating_mul(item_size) {

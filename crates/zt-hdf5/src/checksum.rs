@@ -10,6 +10,7 @@ pub(crate) fn lookup3(bytes: &[u8]) -> u32 {
         for (word, bytes) in state.iter_mut().zip(padded.as_chunks().0) {
             *word = word.wrapping_add(u32::from_le_bytes(*bytes));
         }
+        // lookup3.c's `mix` follows each block but the last, and `final` follows that.
         if blocks.peek().is_some() {
             for (step, bits) in [4, 6, 8, 16, 19, 4].into_iter().enumerate() {
                 let (this, next, last) = (step % 3, (step + 1) % 3, (step + 2) % 3);

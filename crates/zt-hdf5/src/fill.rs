@@ -26,6 +26,7 @@ pub(crate) fn read(
         true
     } else if fields.version(1..=3)? == 3 {
         let flags = fields.u8()?;
+        // Bits 2 and 3 are the time of writing.
         flags >> 2 & 3 != NEVER && flags & HAS_VALUE != 0
     } else {
         // When space is allocated.

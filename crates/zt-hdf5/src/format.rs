@@ -50,6 +50,14 @@ impl Format for Hdf5 {
         if superblock.is_open_for_writing {
             archive.add_remark("a writer has the file open, or never closed it");
         }
+        if let len @ 1.. = superblock.user_block {
+            archive.add_remark(format!(
+                "the user block, {len} bytes before the HDF5 data, is not read"
+            ));
+        }
+        if let len @ 1.. = superblock.trailing {
+            archive.add_remark(format!("{len} bytes follow the HDF5 data and are not read"));
+        }
         Ok(archive)
     }
 }

@@ -50,6 +50,7 @@ pub(crate) fn links(metadata: &mut Metadata<'_>, header: &Header) -> Result<Vec<
     };
     if let Some(info) = header.first(Kind::LINK_INFO) {
         header.all(Kind::LINK).try_for_each(|message| add_message(&message.body))?;
+        // Past a few links, they move to a heap, with a B-tree of their names (IV.A.2.c).
         if let Some((heap, names)) = dense_storage(widths.fields(&info.body, "the link info"), 8)? {
             let heap = FractalHeap::read(metadata, heap)?;
             btree2::for_each(metadata, names, Records::LinkNames, |metadata, mut record| {
@@ -115,6 +116,7 @@ fn read_symbol_table(metadata: &mut Metadata<'_>, mut message: Fields<'_>) -> Re
             let name = text(metadata, fields.size(widths.length)?)?;
             let (object, cached) = (fields.optional_address()?, fields.number(4)?);
             fields.skip(4)?;
+            // A soft link has no object; the offset of its path is in the entry's scratch pad (III.C).
             let target = match object {
                 _ if cached == CACHES_SOFT_LINK => Target::Soft(text(metadata, fields.size(4)?)?),
                 Some(address) => Target::Hard(address),

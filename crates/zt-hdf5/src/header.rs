@@ -63,6 +63,8 @@ struct Framing {
 impl Header {
     pub(crate) fn read(metadata: &mut Metadata<'_>, address: u64) -> Result<Self> {
         let start = metadata.block(OLD_HEADER, address, SIGNATURE_LEN + 2)?.bytes;
+        // Version 1 has no signature and starts with its number (IV.A.1.a); version 2 has flags that
+        // say which fields are there (IV.A.1.b).
         let is_old = start[0] == 1;
         let (framing, first) = if is_old {
             (Framing { kind_width: 2, spare: 3 }, read_old_start(metadata, address)?)
@@ -75,6 +77,7 @@ impl Header {
         let mut header = Self { messages: Vec::new() };
         let mut pending = header.read_messages(metadata, &first, framing)?;
         let mut visited = Visited::default();
+        // A header that outgrows its place goes on in blocks elsewhere (IV.A.2.q).
         while let Some((address, len)) = pending.pop() {
             visited.enter(CONTINUATION, address)?;
             let block = if is_old {
@@ -98,6 +101,7 @@ impl Header {
         let widths = metadata.widths;
         let mut fields = widths.fields(block, "a header message");
         let mut continuations = Vec::new();
+        // A gap too short for a message's own prefix may be left at the end.
         while fields.rest.len() >= framing.kind_width + 3 + framing.spare {
             let kind = Kind(fields.number(framing.kind_width)? as u16);
             let (len, flags) = (fields.size(2)?, fields.u8()?);

@@ -27,6 +27,7 @@
 mod attribute;
 mod checksum;
 mod chunk;
+mod contain;
 mod dataset;
 mod dataspace;
 mod datatype;
@@ -35,6 +36,8 @@ mod fill;
 mod format;
 mod group;
 mod header;
+#[cfg(feature = "keras")]
+mod keras;
 mod metadata;
 mod objects;
 mod shared;
@@ -44,4 +47,6 @@ mod superblock;
 mod tree;
 
 pub use format::Hdf5;
+#[cfg(feature = "keras")]
+pub use keras::Keras;
 pub use zt_core;

@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use zt_core::{Attributes, Context, Entry, Error, ErrorKind, Result};
+use zt_core::{Attributes, Context, Entry, Error, Result};
 
 use crate::attribute::AttributeReader;
+use crate::contain::contain;
 use crate::dataset::Datasets;
 use crate::group::{self, Link, Target};
 use crate::header::{Header, Kind};
@@ -68,6 +69,7 @@ impl<'a> Objects<'a> {
         let header = Header::read(metadata, address)?;
         let (mut attributes, problems) =
             AttributeReader { metadata, shared, heap }.read(&header)?;
+        // No field says what an object is: its messages do (specification, IV.A.2).
         let content = if group::is_group(&header) {
             Content::Group(group::links(metadata, &header)?)
         } else if header.has(Kind::LAYOUT) || header.has(Kind::DATASPACE) {
@@ -112,13 +114,5 @@ impl<'a> Objects<'a> {
             address = self.follow_within(address, &link.target, hops)?;
         }
         Ok(address)
-    }
-}
-
-/// Gives back an error that concerns only one object, and fails with any other.
-pub(crate) fn contain(error: Error) -> Result<Error> {
-    match error.kind() {
-        ErrorKind::Damaged | ErrorKind::Unsupported => Ok(error),
-        _ => Err(error),
     }
 }

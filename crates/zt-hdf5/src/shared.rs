@@ -57,6 +57,7 @@ impl Shared {
             (1, _) => fields.skip(6 + metadata.widths.length)?,
             _ => {}
         }
+        // Otherwise the message is in another object's header, as that of a named type is.
         let owner = Header::read(metadata, fields.address()?)?;
         let found = owner.first(kind).filter(|message| !message.is_shared);
         found.map(|found| found.body.clone()).ok_or_else(|| fields.damaged("points to nothing"))
@@ -90,6 +91,7 @@ fn find_heap(
     fields.version(0..=0)?;
     let (address, count) = (fields.address()?, fields.size(1)?);
 
+    // Each index has one heap, and a bit for each kind of message that it holds (III.I).
     let table =
         metadata.checked(TABLE, address, count * (INDEX_PREFIX_LEN + 2 * widths.address))?;
     let mut fields = table.fields();

@@ -56,6 +56,7 @@ impl Storage {
         match fields.u8()? {
             COMPACT => Self::compact(fields, 2),
             CONTIGUOUS => Ok(Self::contiguous(fields.optional_address()?, Some(fields.length()?))),
+            // Until version 4 the only index was a version 1 B-tree.
             CHUNKED if version == 3 => {
                 let (count, address) = (fields.size(1)?, fields.optional_address()?);
                 Ok(Self::chunked(lengths(&mut fields, count, 4)?, Index::BTree1, address, 0))

@@ -11,7 +11,7 @@ use crate::metadata::File;
 pub(crate) const SIGNATURE: [u8; 8] = *b"\x89HDF\r\n\x1a\n";
 
 /// Enough for every version, with the widest addresses.
-const LONGEST: u64 = 256;
+const MAX_LEN: u64 = 256;
 
 const OPEN_FOR_WRITING: u8 = 0b101;
 
@@ -21,6 +21,9 @@ pub(crate) struct Superblock {
     /// The header that holds settings of the whole file.
     pub(crate) extension: Option<u64>,
     pub(crate) is_open_for_writing: bool,
+    /// The bytes before the superblock, and after the end that it states.
+    pub(crate) user_block: u64,
+    pub(crate) trailing: u64,
 }
 
 /// Where the signature may be in `size` bytes: at the start, or after a user block.
@@ -44,12 +47,13 @@ impl Superblock {
         // Addresses count from the superblock, even if a user block was put in front later.
         let start = find(whole)?;
         let source = whole.slice(start, whole.size() - start)?;
-        let bytes = source.bytes(0, source.size().min(LONGEST))?;
+        let bytes = source.bytes(0, source.size().min(MAX_LEN))?;
         let mut fields = Widths { address: 8, length: 8 }.fields(&bytes, "the superblock");
         fields.skip(SIGNATURE.len())?;
         let version = fields.version(0..=3)?;
         let is_old = version < 2;
 
+        // The versions of three other structures, and a reserved byte.
         fields.skip(if is_old { 4 } else { 0 })?;
         fields.widths = Widths { address: width(&mut fields)?, length: width(&mut fields)? };
         let is_open_for_writing = fields.u8()? & OPEN_FOR_WRITING != 0 && version == 3;
@@ -57,6 +61,7 @@ impl Superblock {
         fields.skip([8, 12, 0, 0][usize::from(version)])?;
         let base = fields.address()?;
         let extension = fields.optional_address()?.filter(|_| !is_old);
+        // Unlike all others, the address of the end counts from the start of the whole file.
         let size = fields.address()?.saturating_sub(base);
         if is_old {
             if fields.optional_address()?.is_some() {
@@ -79,8 +84,15 @@ impl Superblock {
                 size.saturating_add(start)
             )));
         }
+        // A writer states the new end only when it flushes.
+        let trailing = if is_open_for_writing { 0 } else { source.size() - size };
+        if trailing > 0 && source.slice(size, trailing).and_then(|rest| find(&rest)).is_ok() {
+            return Err(Error::unsupported(
+                "this is several HDF5 files joined; open each by itself",
+            ));
+        }
         let file = File { source, widths: fields.widths };
-        Ok(Self { file, root, extension, is_open_for_writing })
+        Ok(Self { file, root, extension, is_open_for_writing, user_block: start, trailing })
     }
 }
 

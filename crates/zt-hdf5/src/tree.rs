@@ -8,8 +8,9 @@ use std::collections::HashSet;
 
 use zt_core::{Archive, Context, Entry, Error, ErrorKind, Result};
 
+use crate::contain::contain;
 use crate::group::{Link, Target};
-use crate::objects::{Content, Object, Objects, contain};
+use crate::objects::{Content, Object, Objects};
 use crate::superblock::Superblock;
 
 /// About what listing a link costs, besides its path.

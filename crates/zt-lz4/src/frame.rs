@@ -81,6 +81,11 @@ impl Frames {
                 match (MAGIC.to_le_bytes().starts_with(&head), descriptor(source, start + 4)) {
                     (true, Some(descriptor)) => descriptor,
                     (false, None) if !found.frames.is_empty() => {
+                        if is_legacy(&source.slice(start, source.size() - start)?) {
+                            return Err(Error::unsupported(
+                                "a legacy LZ4 frame follows the first; recompress without -l",
+                            ));
+                        }
                         found.trailing = source.size() - start;
                         break;
                     }

@@ -93,3 +93,13 @@ fn a_changed_header_is_damage_but_trailing_bytes_are_not() {
         assert_eq!(decompress(&two).unwrap_err().kind(), ErrorKind::Damaged);
     }
 }
+
+#[test]
+fn a_legacy_frame_after_the_first_is_not_passed_over() {
+    let frame = zt_lz4::compress(b"abc", zt_lz4::Framing::Frame).unwrap();
+    let file = [&frame[..], b"\x02\x21\x4c\x18\x02\0\0\0\x10a"].concat();
+    assert_eq!(
+        zt_lz4::decompress(&file, &Context::new()).unwrap_err().kind(),
+        ErrorKind::Unsupported
+    );
+}

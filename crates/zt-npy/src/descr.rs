@@ -25,6 +25,10 @@ pub(crate) fn parse(descr: &Literal, orders: &mut Vec<ByteOrder>) -> Result<DTyp
     }
 }
 
+pub(crate) fn is_object(descr: &Literal) -> bool {
+    matches!(descr, Literal::Text(text) if text.trim_start_matches(['<', '>', '|', '=']).starts_with('O'))
+}
+
 pub(crate) fn parse_shape(shape: &Literal) -> Result<Vec<usize>> {
     let length = |literal: &Literal| match *literal {
         Literal::Int(len) => usize::try_from(len).map_err(Error::damaged),
@@ -57,10 +61,12 @@ pub(crate) fn parse_typestr(text: &str) -> Result<(ByteOrder, DType)> {
     let dtype = match code {
         'O' => {
             return Err(Error::unsupported(
-                "object arrays are pickles, which are never run; save the data with a numeric or string dtype",
+                "object arrays inside records are not read; save the data with a numeric or string dtype",
             ));
         }
         '?' if rest.is_empty() => Some(DType::BOOL),
+        // Of ml_dtypes' floats of one byte only this one has NumPy's kind `f`; the rest are void.
+        'f' if size == Some(1) => Some(DType::F8_E5M2),
         'S' | 'a' => size.map(DType::bytes),
         'U' => size.map(DType::unicode),
         'V' => size.map(DType::void),

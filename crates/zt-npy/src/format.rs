@@ -3,10 +3,11 @@
 use std::io::Write;
 
 use zt_core::codec::{Confidence, Layout, Sink};
-use zt_core::{Archive, Context, Format, Result, Source};
+use zt_core::{Archive, Context, Entry, ErrorKind, Format, Result, Source};
 
 use crate::header::{Header, MAGIC};
-use crate::write::encode_header;
+
+const FIRST: &str = "data";
 
 /// NumPy's file of one array. It is written little-endian and in C order, in bounded memory.
 #[derive(Clone, Debug, Default)]
@@ -35,11 +36,11 @@ impl Format for Npy {
 
     fn parse(&self, source: &Source, context: &Context) -> Result<Archive> {
         let header = Header::read(source.reader(), context)?;
-        let mut archive = Archive::from(header.entry("data", Layout::new(source.clone()))?);
-        let spare = source.size().saturating_sub(header.end()?);
-        if spare > 0 {
-            archive.add_remark(format!("{spare} bytes follow the array and are not read"));
+        if header.holds_objects() {
+            return header.list_objects(None, source, context);
         }
+        let mut archive = Archive::from(header.entry(FIRST, Layout::new(source.clone()))?);
+        add_further_arrays(&mut archive, source, header.end()?, context)?;
         Ok(archive)
     }
 
@@ -49,7 +50,44 @@ impl Format for Npy {
 
     fn write(&self, archive: &Archive, sink: &mut Sink<'_>, _: &Context) -> Result<()> {
         let entry = archive.primary()?;
-        sink.write_all(&encode_header(entry.dtype()?, &entry.exact_shape()?)?)?;
+        sink.write_all(&Header::encode(entry.dtype()?, &entry.exact_shape()?)?)?;
         entry.write_to(sink)
     }
+}
+
+/// `np.save` can write several arrays to one open file. `np.load` of its path gives the first.
+fn add_further_arrays(
+    archive: &mut Archive,
+    source: &Source,
+    mut offset: u64,
+    context: &Context,
+) -> Result<()> {
+    while source.array(offset).is_ok_and(|next| next == *MAGIC) {
+        let count = archive.entries().len();
+        context.limits().check_entries(count as u64 + 1)?;
+        let (name, rest) =
+            (format!("{FIRST}.{count}"), source.slice(offset, source.size() - offset)?);
+        let found = Header::read(rest.reader(), context)
+            .and_then(|header| Ok((header.entry(&name, Layout::new(rest))?, header.end()?)));
+        match found {
+            Ok((entry, len)) => {
+                archive.push(entry)?;
+                offset += len;
+            }
+            Err(error) if error.kind() == ErrorKind::Io => return Err(error),
+            Err(error) => {
+                archive.push(Entry::unreadable(&name, error))?;
+                break;
+            }
+        }
+    }
+    if let count @ 2.. = archive.entries().len() {
+        archive.set_primary(FIRST);
+        archive
+            .add_remark(format!("the file holds {count} arrays; with no name, the first is read"));
+    }
+    if let spare @ 1.. = source.size().saturating_sub(offset) {
+        archive.add_remark(format!("{spare} bytes follow the array and are not read"));
+    }
+    Ok(())
 }

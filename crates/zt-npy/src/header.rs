@@ -8,13 +8,13 @@ use zt_core::{ByteOrder, Context, DType, Entry, Error, Result};
 use crate::descr;
 use crate::literal::{self, Literal};
 
-/// The first bytes of every `.npy` file.
-pub const MAGIC: &[u8; 6] = b"\x93NUMPY";
+pub(crate) const MAGIC: &[u8; 6] = b"\x93NUMPY";
 
-/// What a `.npy` header says.
+/// What a `.npy` header says, for formats that embed `.npy` data.
 #[derive(Clone, Debug)]
 pub struct Header {
-    pub(crate) dtype: DType,
+    /// `None` for objects.
+    dtype: Option<DType>,
     pub(crate) shape: Vec<usize>,
     pub(crate) orders: Vec<ByteOrder>,
     pub(crate) fortran_order: bool,
@@ -23,10 +23,13 @@ pub struct Header {
 }
 
 impl Header {
+    /// The first bytes of every `.npy` file.
+    pub const MAGIC: &[u8; 6] = MAGIC;
+
     /// Reads a header from the start of a file, and no further.
     ///
     /// # Errors
-    /// If it is malformed or over the limit, or describes an object array.
+    /// If it is malformed or over the limit, or its dtype is unknown.
     pub fn read(mut file: impl Read, context: &Context) -> Result<Self> {
         let cut_short = || Error::damaged("the header is cut short");
         let mut fill = |bytes: &mut [u8]| {
@@ -82,7 +85,7 @@ impl Header {
             .split_terminator(',')
             .map(|len| len.trim_ascii_start().parse().ok())
             .collect::<Option<_>>()?;
-        Some(Self { dtype, shape, orders: vec![order], fortran_order: false, len })
+        Some(Self { dtype: Some(dtype), shape, orders: vec![order], fortran_order: false, len })
     }
 
     fn interpret(literal: &Literal, len: u64) -> Result<Self> {
@@ -98,27 +101,48 @@ impl Header {
             return Err(Error::damaged("fortran_order is neither True nor False"));
         };
         let mut orders = Vec::new();
-        let dtype = descr::parse(value("descr")?, &mut orders)?;
+        let descr = value("descr")?;
+        let dtype =
+            (!descr::is_object(descr)).then(|| descr::parse(descr, &mut orders)).transpose()?;
         Ok(Self { dtype, shape: descr::parse_shape(value("shape")?)?, orders, fortran_order, len })
     }
 
     /// The array, given the layout of the whole file that starts with this header.
     ///
     /// # Errors
-    /// If the file is too short for it.
+    /// If the file is too short for it, or it [holds objects](Self::holds_objects).
     pub fn entry(&self, name: &str, file: Layout) -> Result<Entry> {
+        let dtype = self.dtype()?;
         let mut layout = file.offset(self.len).field_orders(self.orders.clone());
         if self.fortran_order {
-            let strides = self.shape.iter().scan(self.dtype.size() as u64, |stride, &len| {
+            let strides = self.shape.iter().scan(dtype.size() as u64, |stride, &len| {
                 Some(std::mem::replace(stride, stride.saturating_mul(len as u64)))
             });
             layout = layout.strides(strides.collect());
         }
-        Entry::raw(name, self.dtype.clone(), &self.shape, layout)
+        Entry::raw(name, dtype.clone(), &self.shape, layout)
+    }
+
+    /// Whether the elements are Python objects, which [`list_objects`](Self::list_objects) reads.
+    pub fn holds_objects(&self) -> bool {
+        self.dtype.is_none()
     }
 
     /// The offset just past the elements.
-    pub(crate) fn end(&self) -> Result<u64> {
-        Ok(self.len + self.dtype.byte_len(&self.shape)? as u64)
+    ///
+    /// # Errors
+    /// If they are objects, or more than any array holds.
+    pub fn end(&self) -> Result<u64> {
+        Ok(self.len + self.dtype()?.byte_len(&self.shape)? as u64)
     }
+
+    pub(crate) fn dtype(&self) -> Result<&DType> {
+        self.dtype.as_ref().ok_or_else(|| refuse_objects("this one cannot be listed here"))
+    }
+}
+
+pub(crate) fn refuse_objects(reason: &str) -> Error {
+    Error::unsupported(format!(
+        "object arrays are pickles, which give only the numeric arrays in them, and {reason}; save the data with a numeric or string dtype"
+    ))
 }

@@ -1,4 +1,6 @@
-//! NumPy's `.npy` files: versions 1 to 3, and every dtype but `object`.
+//! NumPy's `.npy` files: versions 1 to 3, and every dtype. An array of objects is a pickle, which
+//! is never run: it gives the numeric arrays that it holds. [`Header`] serves formats that embed
+//! `.npy` data.
 //!
 //! ```
 //! use zt_npy::Npy;
@@ -23,18 +25,11 @@ mod descr;
 mod format;
 mod header;
 mod literal;
+mod objects;
 mod write;
 
 pub use append::append;
 pub use format::Npy;
+pub use header::Header;
 pub use write::RowWriter;
 pub use zt_core;
-
-/// For formats that embed `.npy` data.
-///
-/// It serves zt's own crates, and may change in any release.
-#[doc(hidden)]
-pub mod codec {
-    pub use crate::header::{Header, MAGIC};
-    pub use crate::write::encode_header;
-}

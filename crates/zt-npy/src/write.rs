@@ -5,7 +5,7 @@ use std::io::{Seek, SeekFrom, Write};
 use zt_core::{Archive, DType, Entry, Error, Result};
 
 use crate::descr::describe;
-use crate::header::MAGIC;
+use crate::header::{Header, MAGIC};
 use crate::literal::tuple;
 
 const ALIGNMENT: usize = 64;
@@ -13,17 +13,19 @@ const ALIGNMENT: usize = 64;
 /// The digits that NumPy leaves room for in the first length, so that the array can grow in place.
 const GROWTH_DIGITS: usize = 21;
 
-/// The header of a little-endian array in C order. Its length is a multiple of 64, and does not
-/// depend on the length of axis 0.
-///
-/// # Errors
-/// If NumPy has no such dtype.
-pub fn encode_header(dtype: &DType, shape: &[usize]) -> Result<Vec<u8>> {
-    let text = dictionary(dtype, shape)?;
-    let room = shape.first().map_or(0, |len| GROWTH_DIGITS - len.to_string().len());
-    let padded = |prefix: usize| (prefix + text.len() + room + 1).next_multiple_of(ALIGNMENT);
-    let header = frame(&text, padded(10)).or_else(|| frame(&text, padded(12)));
-    header.ok_or_else(|| Error::unsupported("the dtype is too large for an npy header"))
+impl Header {
+    /// The header of a little-endian array in C order. Its length is a multiple of 64, and does not
+    /// depend on the length of axis 0.
+    ///
+    /// # Errors
+    /// If NumPy has no such dtype.
+    pub fn encode(dtype: &DType, shape: &[usize]) -> Result<Vec<u8>> {
+        let text = dictionary(dtype, shape)?;
+        let room = shape.first().map_or(0, |len| GROWTH_DIGITS - len.to_string().len());
+        let padded = |prefix: usize| (prefix + text.len() + room + 1).next_multiple_of(ALIGNMENT);
+        let header = frame(&text, padded(10)).or_else(|| frame(&text, padded(12)));
+        header.ok_or_else(|| Error::unsupported("the dtype is too large for an npy header"))
+    }
 }
 
 pub(crate) fn dictionary(dtype: &DType, shape: &[usize]) -> Result<String> {
@@ -82,7 +84,7 @@ impl<W: Write + Seek> RowWriter<W> {
     pub fn new(mut writer: W, dtype: DType, row_shape: &[usize]) -> Result<Self> {
         let shape = [&[0], row_shape].concat();
         let start = writer.stream_position()?;
-        writer.write_all(&encode_header(&dtype, &shape)?)?;
+        writer.write_all(&Header::encode(&dtype, &shape)?)?;
         Ok(Self { writer, start, dtype, shape })
     }
 
@@ -107,7 +109,7 @@ impl<W: Write + Seek> RowWriter<W> {
     pub fn finish(mut self) -> Result<W> {
         let end = self.writer.stream_position()?;
         self.writer.seek(SeekFrom::Start(self.start))?;
-        self.writer.write_all(&encode_header(&self.dtype, &self.shape)?)?;
+        self.writer.write_all(&Header::encode(&self.dtype, &self.shape)?)?;
         self.writer.seek(SeekFrom::Start(end))?;
         self.writer.flush()?;
         Ok(self.writer)

@@ -19,19 +19,8 @@
 
 #![forbid(unsafe_code)]
 
-mod deflate;
-mod directory;
 mod format;
-mod member;
-mod write;
+mod read;
 
 pub use format::Npz;
 pub use zt_core;
-
-/// For other formats that are zip files.
-///
-/// It serves zt's own crates, and may change in any release.
-#[doc(hidden)]
-pub mod codec {
-    pub use crate::member::{Member, members};
-}

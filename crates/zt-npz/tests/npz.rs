@@ -172,3 +172,27 @@ fn an_archive_cut_short_is_not_taken_for_one_that_it_stores() {
     let outer = encode(Tensor::from_vec(&[inner.len()], inner).unwrap(), false);
     assert_eq!(open(outer[..outer.len() - 30].to_vec()).unwrap_err().kind(), ErrorKind::Damaged);
 }
+
+#[test]
+fn bytes_after_the_directory_get_a_remark_and_a_second_archive_is_refused() {
+    let (first, other) = (encode(noise(1), false), encode(noise(2), true));
+    let archive = open([&first[..], &[0; 9]].concat()).unwrap();
+    assert_eq!(archive.remarks(), ["9 bytes follow the zip directory and are not read"]);
+    for second in [&first[..], &other, &other[..100]] {
+        let error = open([&first[..], second].concat()).unwrap_err();
+        assert!(
+            error.kind() == ErrorKind::Unsupported && error.message().contains("joined"),
+            "{error}"
+        );
+    }
+}
+
+#[test]
+fn a_member_that_the_directory_has_lost_gets_a_remark() {
+    let mut bytes = encode(archive([("a".into(), noise(1)), ("b".into(), noise(1))]), false);
+    let (record, end) = (find(&bytes, b"PK\x01\x02"), find(&bytes, b"PK\x05\x06"));
+    // The two counts and the directory's size, APPNOTE 4.3.16.
+    (bytes[end + 8], bytes[end + 10], bytes[end + 12]) = (1, 1, (end - record) as u8);
+    bytes.drain(record..end);
+    assert!(open(bytes).unwrap().remarks()[0].contains("belong to no member"));
+}

@@ -1,15 +1,16 @@
 //! Tensor data in files beside the model.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::OnceLock;
 
 use zt_core::{Error, ReadAt, Result, Source};
 
-/// A model may have a file for every tensor, and a process as few as 256 descriptors.
-const MAX_OPEN_FILES: usize = 128;
+/// Writers align tensors to at most this, the granularity of mappings on Windows.
+const MAX_PADDING: u64 = 64 << 10;
 
 pub(crate) struct Sidecars<'a> {
     model: &'a Source,
-    files: HashMap<String, Sidecar>,
+    files: BTreeMap<String, Sidecar>,
 }
 
 struct Sidecar {
@@ -20,7 +21,7 @@ struct Sidecar {
 
 impl<'a> Sidecars<'a> {
     pub(crate) fn new(model: &'a Source) -> Self {
-        Self { model, files: HashMap::new() }
+        Self { model, files: BTreeMap::new() }
     }
 
     /// The bytes that a tensor's `external_data` points to: `len` of them, unless it says otherwise.
@@ -47,12 +48,21 @@ impl<'a> Sidecars<'a> {
     }
 
     fn open(&self, location: &str) -> Result<Source> {
-        let file = self.model.sibling(location)?;
-        if self.files.len() < MAX_OPEN_FILES {
-            return Ok(file);
+        if !self.model.is_remote() {
+            return self.model.sibling(location);
         }
         let (model, location) = (self.model.clone(), location.to_owned());
-        Ok(Source::from_reader(Reopened { model, location, size: file.size() }))
+        Ok(Source::from_reader(Remote { model, location, opened: OnceLock::new() }))
+    }
+
+    /// A remark for each file on disk of which the model uses only a part.
+    pub(crate) fn remarks(&self) -> impl Iterator<Item = String> {
+        self.files.iter().filter(|_| !self.model.is_remote()).filter_map(|(location, sidecar)| {
+            let used: u64 = sidecar.taken.iter().map(|(start, end)| end - start).sum();
+            let unused = sidecar.source.size() - used;
+            let is_padding = unused < MAX_PADDING * sidecar.taken.len().max(1) as u64;
+            (!is_padding).then(|| format!("{unused} bytes of {location:?} belong to no tensor"))
+        })
     }
 }
 
@@ -72,19 +82,25 @@ impl Sidecar {
     }
 }
 
-/// A file that is open only while it is read.
-struct Reopened {
+/// A file that is opened when it is first read. Until then any range is taken to lie in it.
+struct Remote {
     model: Source,
     location: String,
-    size: u64,
+    opened: OnceLock<Source>,
 }
 
-impl ReadAt for Reopened {
+impl ReadAt for Remote {
     fn size(&self) -> u64 {
-        self.size
+        i64::MAX as u64
     }
 
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> Result<()> {
-        self.model.sibling(&self.location)?.read_at(offset, buffer)
+        let file = match self.opened.get() {
+            Some(file) => file,
+            None => {
+                self.model.sibling(&self.location).map(|file| self.opened.get_or_init(|| file))?
+            }
+        };
+        file.read_at(offset, buffer)
     }
 }

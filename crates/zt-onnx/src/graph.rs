@@ -68,6 +68,7 @@ impl<'a> Graphs<'a> {
                 archive.push(entry.with_name(&name))?;
             }
         }
+        self.sidecars.remarks().for_each(|remark| archive.add_remark(remark));
         Ok(archive)
     }
 

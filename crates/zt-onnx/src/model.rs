@@ -22,7 +22,7 @@ const FUNCTIONS: u64 = 25;
 const FIRST_WITH_OPSETS: i64 = 3;
 
 /// Far above the latest, which grows by about one a year.
-const HIGHEST_IR_VERSION: u64 = 63;
+const MAX_IR_VERSION: u64 = 63;
 
 /// There is no signature, but a model is a version and a few strings, and then a graph.
 pub(crate) fn sniff(head: &[u8], size: u64) -> Confidence {
@@ -32,7 +32,7 @@ pub(crate) fn sniff(head: &[u8], size: u64) -> Confidence {
     {
         rest = &rest[tag_len + value_len..];
         match (tag >> 3, tag & 7) {
-            (IR_VERSION, 0) => has_version = (1..=HIGHEST_IR_VERSION).contains(&value),
+            (IR_VERSION, 0) => has_version = (1..=MAX_IR_VERSION).contains(&value),
             (MODEL_VERSION, 0) => {}
             (GRAPH, 2) => {
                 let fits = value <= size.saturating_sub((head.len() - rest.len()) as u64);
@@ -60,6 +60,12 @@ pub(crate) fn read(source: &Source, context: &Context) -> Result<Archive> {
     let mut properties = Vec::new();
     while let Some(field) = wire.field(&mut message)? {
         match field {
+            // Protocol buffers that are joined parse as one, in which later values hide earlier.
+            (IR_VERSION, Varint(_)) if has_graph && attributes.get("ir_version").is_some() => {
+                return Err(Error::unsupported(
+                    "this is several ONNX models joined; open each by itself",
+                ));
+            }
             (IR_VERSION, Varint(version)) => {
                 attributes.insert("ir_version", version as i64);
             }

@@ -84,7 +84,8 @@ impl Tensor {
             None => {
                 let seen = self.typed[element.field as usize].clone();
                 return Values::new(model, self.message.clone(), element, seen)
-                    .into_entry(name, &shape);
+                    .into_entry(name, &shape)
+                    .map(zt_quant::with_decoder);
             }
         };
         if self.type_code == STRING {
@@ -96,7 +97,7 @@ impl Tensor {
                 bytes.size()
             )));
         }
-        Entry::raw(name, element.dtype, &shape, Layout::new(bytes))
+        Entry::raw(name, element.dtype, &shape, Layout::new(bytes)).map(zt_quant::with_decoder)
     }
 }
 

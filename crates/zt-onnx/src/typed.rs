@@ -3,34 +3,8 @@
 use zt_core::codec::{Decoder, Layout, Output};
 use zt_core::{Context, DType, Entry, Error, Result, Source};
 
-use crate::types::ElementType;
+use crate::types::{ElementType, Encoding};
 use crate::wire::{Payload, Span, Wire};
-
-/// How the values of a field become bytes.
-#[derive(Clone, Copy)]
-pub(crate) enum Encoding {
-    Float,
-    Double,
-    /// Varints, each cut to this many bytes.
-    Integer(usize),
-    Bool,
-    /// Varints of six bits, four of which are packed into three bytes.
-    SixBits,
-    /// Strings, each padded to this many bytes.
-    Text(usize),
-}
-
-impl Encoding {
-    fn bits(self) -> u64 {
-        match self {
-            Self::Float => 32,
-            Self::Double => 64,
-            Self::Integer(width) | Self::Text(width) => 8 * width as u64,
-            Self::Bool => 8,
-            Self::SixBits => 6,
-        }
-    }
-}
 
 /// What opening learns about a repeated field without reading its packed values.
 #[derive(Clone, Default)]

@@ -2,8 +2,6 @@
 
 use zt_core::{DType, Error, Result};
 
-use crate::typed::Encoding;
-
 pub(crate) const FLOAT: u64 = 1;
 pub(crate) const INT64: u64 = 7;
 pub(crate) const STRING: u64 = 8;
@@ -14,6 +12,32 @@ const STRING_DATA: u64 = 6;
 const INT64_DATA: u64 = 7;
 const DOUBLE_DATA: u64 = 10;
 pub(crate) const UINT64_DATA: u64 = 11;
+
+/// How the values of a field become bytes.
+#[derive(Clone, Copy)]
+pub(crate) enum Encoding {
+    Float,
+    Double,
+    /// Varints, each cut to this many bytes.
+    Integer(usize),
+    Bool,
+    /// Varints of six bits, four of which are packed into three bytes.
+    SixBits,
+    /// Strings, each padded to this many bytes.
+    Text(usize),
+}
+
+impl Encoding {
+    pub(crate) fn bits(self) -> u64 {
+        match self {
+            Self::Float => 32,
+            Self::Double => 64,
+            Self::Integer(width) | Self::Text(width) => 8 * width as u64,
+            Self::Bool => 8,
+            Self::SixBits => 6,
+        }
+    }
+}
 
 /// An element type, and how its values are stored one by one.
 pub(crate) struct ElementType {

@@ -6,7 +6,7 @@ use std::ops::Range;
 use zt_core::codec::Reader;
 use zt_core::{Error, Limits, Result, Source};
 
-const LONGEST_VARINT: usize = 10;
+const MAX_VARINT_LEN: usize = 10;
 
 /// Offsets in the file: of a string, a packed array, or what is left of a message.
 pub(crate) type Span = Range<u64>;
@@ -64,7 +64,7 @@ impl Wire {
             Some(found) => found,
             None => {
                 let mut bytes = Vec::new();
-                self.reader.by_ref().take(LONGEST_VARINT as u64).read_to_end(&mut bytes)?;
+                self.reader.by_ref().take(MAX_VARINT_LEN as u64).read_to_end(&mut bytes)?;
                 varint(&bytes).ok_or_else(|| {
                     Error::damaged(format!("the number at offset {} does not end", span.start))
                 })?
@@ -110,7 +110,7 @@ impl Wire {
 /// The varint that `bytes` starts with, and its length.
 pub(crate) fn varint(bytes: &[u8]) -> Option<(u64, usize)> {
     let mut value = 0;
-    for (position, byte) in bytes.iter().take(LONGEST_VARINT).enumerate() {
+    for (position, byte) in bytes.iter().take(MAX_VARINT_LEN).enumerate() {
         value |= u64::from(byte & 0x7f) << (7 * position);
         if byte & 0x80 == 0 {
             return Some((value, position + 1));

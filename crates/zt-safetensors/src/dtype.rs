@@ -28,7 +28,7 @@ static NAMES: [(&str, DType); 22] = [
 ];
 
 /// The fewest elements in one of ggml's quantized blocks, which .zt holds.
-const SHORTEST_GGML_BLOCK: usize = 32;
+const MIN_GGML_BLOCK_LEN: usize = 32;
 
 pub(crate) fn parse(name: &str) -> Result<DType> {
     let found = NAMES.iter().find(|(known, _)| *known == name);
@@ -42,7 +42,7 @@ pub(crate) fn name(dtype: &DType) -> Result<&'static str> {
     found.map(|(name, _)| *name).ok_or_else(|| {
         let way_out = match dtype.kind() {
             _ if *dtype == DType::C128 => "write .zt or .npz instead",
-            _ if dtype.block_len() >= SHORTEST_GGML_BLOCK => "write .zt instead",
+            _ if dtype.block_len() >= MIN_GGML_BLOCK_LEN => "write .zt instead",
             kind if kind == Kind::Block || *dtype == DType::C32 => {
                 "no format that zt writes can, so leave the entry out"
             }

@@ -7,12 +7,28 @@ use std::fmt;
 use serde::de::{self, MapAccess, Visitor};
 use serde::ser::SerializeMap;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use zt_core::codec::Confidence;
 
 /// The one key that names no tensor.
 pub(crate) const METADATA_KEY: &str = "__metadata__";
 
 /// The size of the length that precedes the header.
 pub(crate) const PREFIX_LEN: u64 = 8;
+
+/// The longest header that the reference library reads.
+pub(crate) const MAX_HEADER_LEN: u64 = 100_000_000;
+
+/// How much `head` looks like the start of a file.
+pub(crate) fn sniff(head: &[u8]) -> Confidence {
+    let Some((len, json)) = head.split_first_chunk() else { return Confidence::No };
+    let Some(members) = json.trim_ascii_start().strip_prefix(b"{") else {
+        return Confidence::No;
+    };
+    // There is no signature, but the first bytes are a length and so can mimic any short one.
+    let is_plausible = (2..=MAX_HEADER_LEN).contains(&u64::from_le_bytes(*len))
+        && matches!(members.trim_ascii_start().first(), Some(b'"' | b'}'));
+    if is_plausible { Confidence::Certain } else { Confidence::IfNamed }
+}
 
 #[derive(Deserialize, Serialize)]
 pub(crate) struct Description<'a> {

@@ -3,6 +3,7 @@
 //! [`Safetensors`] is one file, and [`SafetensorsIndex`] a model split over several, opened by its
 //! `.safetensors.index.json`. A file's metadata is the archive's attributes. Every tensor is
 //! stored raw, so those of a mapped file are read without a copy.
+//! [`Safetensors::max_shard_bytes`] writes shards.
 //!
 //! ```
 //! use zt_safetensors::Safetensors;
@@ -25,6 +26,7 @@ mod format;
 mod header;
 mod index;
 mod read;
+mod shards;
 mod write;
 
 pub use format::Safetensors;

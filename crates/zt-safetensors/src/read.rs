@@ -1,10 +1,10 @@
 //! Lists a file's tensors.
 
-use zt_core::codec::Layout;
+use zt_core::codec::{Confidence, Layout};
 use zt_core::{Archive, Context, Entry, Error, ErrorKind, Result, Source};
 
 use crate::dtype;
-use crate::header::{Description, Header, PREFIX_LEN};
+use crate::header::{self, Description, Header, PREFIX_LEN};
 
 pub(crate) fn parse(source: &Source, context: &Context) -> Result<Archive> {
     let json = source.slice(PREFIX_LEN, u64::from_le_bytes(source.array(0)?))?;
@@ -26,6 +26,12 @@ pub(crate) fn parse(source: &Source, context: &Context) -> Result<Archive> {
     *archive.attributes_mut() = header.metadata.into_iter().collect();
     let spare = source.size() - data_start - data.size();
     if spare > 0 {
+        let rest = source.bytes(source.size() - spare, spare.min(64))?;
+        if header::sniff(&rest) == Confidence::Certain {
+            return Err(Error::unsupported(
+                "this is several safetensors files joined; open the model's own files by their index",
+            ));
+        }
         archive.add_remark(format!("the file is longer than its tensors need, by {spare} B"));
     }
     Ok(archive)
@@ -57,4 +63,5 @@ fn entry(name: &str, description: &Description<'_>, data: &Source) -> Result<Ent
         )));
     }
     Entry::raw(name, dtype, shape, Layout::new(data.slice(*start, given)?))
+        .map(zt_quant::with_decoder)
 }

@@ -8,8 +8,7 @@ use zt_core::codec::Sink;
 use zt_core::{Archive, Entry, Error, Result, Value};
 
 use crate::dtype;
-use crate::format::LONGEST_HEADER;
-use crate::header::{Description, Header, METADATA_KEY};
+use crate::header::{Description, Header, MAX_HEADER_LEN, METADATA_KEY};
 
 /// The header is padded to the widest element, so that a mapped file's tensors are aligned.
 const ALIGNMENT: usize = 8;
@@ -41,7 +40,7 @@ pub(crate) fn write(archive: &Archive, sink: &mut Sink<'_>) -> Result<()> {
         .try_for_each(|&(_, position, _)| archive.entries()[position].write_to(&mut *sink))
 }
 
-fn describe(entry: &Entry) -> Result<Description<'static>> {
+pub(crate) fn describe(entry: &Entry) -> Result<Description<'static>> {
     if entry.name() == METADATA_KEY {
         return Err(Error::unsupported(format!(
             "safetensors reserves the name {METADATA_KEY}; write .zt or .npz instead"
@@ -64,7 +63,7 @@ fn write_header(header: &Header<'_>, sink: &mut Sink<'_>) -> Result<()> {
     let mut json = serde_json::to_vec(header).map_err(Error::invalid)?;
     json.resize(json.len().next_multiple_of(ALIGNMENT), b' ');
     let len = json.len() as u64;
-    if len > LONGEST_HEADER {
+    if len > MAX_HEADER_LEN {
         return Err(Error::unsupported(format!(
             "a header of {len} bytes is more than safetensors allows; write .zt instead"
         )));

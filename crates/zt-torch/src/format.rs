@@ -2,6 +2,7 @@
 
 use zt_core::codec::Confidence;
 use zt_core::{Archive, Context, Error, Format, Result, Source};
+use zt_pickle::Listing;
 
 use crate::{legacy, zip};
 
@@ -50,7 +51,9 @@ impl Format for Torch {
         } else if is_pickle(&head) {
             Err(Error::unsupported("this is a plain pickle; save its contents with torch.save"))
         } else {
-            zip::parse(source, context)
+            let mut listing = Listing::new(context);
+            zip::list(source, None, &mut listing, context)?;
+            Ok(listing.into_archive())
         }
     }
 }

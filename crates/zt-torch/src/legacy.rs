@@ -5,11 +5,10 @@ use std::sync::Arc;
 
 use zt_core::codec::Layout;
 use zt_core::{Archive, Context, Error, ErrorKind, Result, Source};
+use zt_pickle::{Listing, Pickle, walk};
 
-use crate::listing::Listing;
-use crate::pickle::{self, Pickle};
 use crate::storage::{Reference, Storage, Storages};
-use crate::walk::walk;
+use crate::tensor::Rebuilder;
 
 /// The first pickle's one number, with the opcode and length that introduce it.
 const MAGIC: &[u8] = b"\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19";
@@ -24,7 +23,7 @@ pub(crate) fn matches(head: &[u8]) -> bool {
 
 pub(crate) fn parse(source: &Source, context: &Context) -> Result<Archive> {
     let mut reader = source.reader();
-    let mut next = || pickle::load(source, &mut reader, context.limits());
+    let mut next = || zt_pickle::load(source, &mut reader, context.limits());
     let _magic = next()?;
     if next()?.root().int() != Some(VERSION) {
         return Err(Error::unsupported("zt does not know this version of the legacy format"));
@@ -32,20 +31,29 @@ pub(crate) fn parse(source: &Source, context: &Context) -> Result<Archive> {
     // It describes the writer, but storages are little-endian whatever wrote them.
     let _system = next()?;
     let (contents, keys) = (next()?, next()?);
-    let storages = storages(source, reader.position(), &contents, &keys)?;
+    let (storages, end) = storages(source, reader.position(), &contents, &keys)?;
 
     let mut listing = Listing::new(context);
-    walk(&contents, None, &storages, &mut listing)?;
+    walk(&contents, None, &Rebuilder(storages), &mut listing)?;
+    if let spare @ 1.. = source.size() - end {
+        if matches(&source.bytes(end, spare.min(32))?) {
+            return Err(Error::unsupported(
+                "several checkpoints were saved into this one file; save each by itself",
+            ));
+        }
+        listing.add_remark(format!("{spare} bytes follow the last storage and are not read"))?;
+    }
     Ok(listing.into_archive())
 }
 
-/// Only the references in `contents` tell how wide the elements of each storage are.
+/// Only the references in `contents` tell how wide the elements of each storage are. Returns
+/// where they end too.
 fn storages(
     source: &Source,
     mut offset: u64,
     contents: &Pickle,
     keys: &Pickle,
-) -> Result<Storages> {
+) -> Result<(Storages, u64)> {
     let mut references = HashMap::new();
     for node in contents.nodes().filter(|node| node.persistent().is_some()) {
         match Reference::parse(node) {
@@ -70,5 +78,5 @@ fn storages(
         });
         storages.insert(reference.key.to_owned(), Storage { size, has_checksum: false, locate });
     }
-    Ok(storages)
+    Ok((storages, offset))
 }

@@ -2,6 +2,7 @@
 //!
 //! [`Torch`] reads what `torch.save` writes, as a zip or a legacy file, and the tensors of a
 //! TorchScript archive. The pickle is only ever parsed: no function that it names is called.
+//! [`TorchIndex`] and [`TorchDistributed`] read models in several files.
 //!
 //! ```
 //! use zt_torch::Torch;
@@ -19,7 +20,7 @@
 //! | dict, list, tuple | Keys and positions, joined with `.`. A bare tensor is named `data`. |
 //! | tensor, parameter, storage, NumPy array | An entry. |
 //! | sparse or nested tensor | An entry for each part, such as `w.indices` and `w.values`. |
-//! | quantized tensor | The stored integers as `w`, with `w.scale` and `w.zero_point`. |
+//! | quantized tensor | The stored integers as `w`, with `w.scale` and `w.zero_point`. A cast to a float type gives its values. |
 //! | number, string, `None`, or a list of those | An attribute. |
 //! | `nn.Module` | Its tensors, named as in its `state_dict()`. |
 //! | an instance of another class | Its fields, and the attribute `__class__`. |
@@ -27,18 +28,20 @@
 
 #![forbid(unsafe_code)]
 
+mod chunks;
+mod distributed;
 mod dtype;
 mod format;
+mod index;
 mod legacy;
-mod listing;
-mod numpy;
-mod pickle;
-mod scalar;
+mod quantized;
+mod rows;
 mod sign;
 mod storage;
 mod tensor;
-mod walk;
 mod zip;
 
+pub use distributed::TorchDistributed;
 pub use format::Torch;
+pub use index::TorchIndex;
 pub use zt_core;

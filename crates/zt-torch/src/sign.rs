@@ -2,8 +2,7 @@
 
 use zt_core::codec::{Decoder, Output, Verification};
 use zt_core::{ByteOrder, Context, Entry, Error, Integrity, Kind, Result};
-
-use crate::pickle::Node;
+use zt_pickle::Node;
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Signs {

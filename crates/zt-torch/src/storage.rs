@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use zt_core::codec::Layout;
 use zt_core::{DType, Error, Result};
+use zt_pickle::Node;
 
 use crate::dtype;
-use crate::pickle::Node;
 
 /// Above any key: they are a counter or an address, in decimal.
-const LONGEST_KEY: usize = 256;
+pub(crate) const MAX_KEY_LEN: usize = 256;
 
 /// The bytes of one storage.
 #[derive(Clone)]
@@ -43,7 +43,7 @@ impl<'a> Reference<'a> {
                 Some(view) => (view.at(1)?.int::<u64>()?, view.at(2)?.int()?),
                 None => (0, len),
             };
-            let key = id.at(2)?.text().filter(|key| key.len() <= LONGEST_KEY)?;
+            let key = id.at(2)?.text().filter(|key| key.len() <= MAX_KEY_LEN)?;
             (view.0.checked_add(view.1)? <= len).then_some((id.at(1)?.global()?, key, len, view))
         };
         let (class, key, len, view) =

@@ -1,17 +1,30 @@
 //! The calls by which a pickle rebuilds tensors, from `torch._utils`.
 
 use zt_core::{Attributes, DType, Entry, Error, Result, Tensor};
+use zt_pickle::{Node, Tensors};
 
 use crate::dtype;
-use crate::pickle::Node;
+use crate::quantized::Dequantized;
 use crate::sign::Signs;
 use crate::storage::{Reference, Storages};
 
 /// The entries that stand for one tensor, named relative to it: the tensor itself has no name.
-pub(crate) type Parts = Vec<Entry>;
+type Parts = Vec<Entry>;
+
+pub(crate) struct Rebuilder(pub(crate) Storages);
+
+impl Tensors for Rebuilder {
+    fn rebuild(&self, callee: &str, args: Node<'_>) -> Option<Result<Parts>> {
+        rebuild(callee, args, &self.0)
+    }
+
+    fn resolve(&self, reference: Node<'_>) -> Result<Entry> {
+        whole_storage(reference, &self.0)
+    }
+}
 
 /// `None` if `callee` rebuilds no tensor.
-pub(crate) fn rebuild(callee: &str, args: Node<'_>, storages: &Storages) -> Option<Result<Parts>> {
+fn rebuild(callee: &str, args: Node<'_>, storages: &Storages) -> Option<Result<Parts>> {
     if let Some(entry) = dense(callee, args, storages) {
         return Some(entry.map(|entry| vec![entry]));
     }
@@ -29,7 +42,7 @@ pub(crate) fn rebuild(callee: &str, args: Node<'_>, storages: &Storages) -> Opti
 }
 
 /// A storage that was saved as it is.
-pub(crate) fn whole_storage(node: Node<'_>, storages: &Storages) -> Result<Entry> {
+fn whole_storage(node: Node<'_>, storages: &Storages) -> Result<Entry> {
     let storage = Reference::parse(node)?;
     let len = usize::try_from(storage.view.1).map_err(|_| malformed())?;
     let dtype = storage.dtype.clone();
@@ -91,7 +104,8 @@ impl<'a> View<'a> {
             self.strides.iter().map(|&n| width.saturating_mul(n as u64)).collect();
         let Self { dtype, shape, .. } = self;
         Ok(Entry::deferred("", move || {
-            Entry::raw("", dtype.clone(), &shape, locate()?.offset(offset).strides(strides.clone()))
+            let layout = locate()?.offset(offset).strides(strides.clone());
+            Entry::raw("", dtype.clone(), &shape, layout).map(zt_quant::with_decoder)
         }))
     }
 }
@@ -150,13 +164,16 @@ fn sparse(args: Node<'_>, storages: &Storages) -> Result<Parts> {
 
 /// The scale and zero point are entries, so that they reach formats with no attributes.
 fn quantized(args: Node<'_>, storages: &Storages) -> Result<Parts> {
-    let integers = View::parse(args)?.entry(storages)?;
+    let view = View::parse(args)?;
+    let has_checksum = view.storage.resolve(storages)?.has_checksum;
+    let integers = view.entry(storages)?;
     let parameters = args.at(4).ok_or_else(malformed)?;
     let scheme = parameters.at(0).and_then(Node::global).ok_or_else(malformed)?;
     let mut attributes = Attributes::new();
     attributes.insert("quantization", scheme.trim_start_matches("torch."));
-    let (scale, zero_point) = if let Some(axis) = parameters.at(3) {
-        attributes.insert("axis", axis.int::<i64>().ok_or_else(malformed)?);
+    let axis = parameters.at(3).map(|axis| axis.int::<i64>().ok_or_else(malformed)).transpose()?;
+    let (scale, zero_point) = if let Some(axis) = axis {
+        attributes.insert("axis", axis);
         (
             part(parameters.at(1), "scale", storages)?,
             part(parameters.at(2), "zero_point", storages)?,
@@ -169,5 +186,11 @@ fn quantized(args: Node<'_>, storages: &Storages) -> Result<Parts> {
             Entry::from_tensor("zero_point", Tensor::from_vec(&[], vec![zero_point])?),
         )
     };
-    Ok(vec![integers.with_attributes(attributes), scale, zero_point])
+    let values = Dequantized::entry(
+        integers.clone(),
+        [scale.clone(), zero_point.clone()],
+        axis,
+        has_checksum,
+    );
+    Ok(vec![integers.with_attributes(attributes).with_dequantized(values), scale, zero_point])
 }

@@ -1,17 +1,16 @@
 //! The zip container: `<folder>/data.pkl`, and a member `<folder>/data/<key>` for each storage.
 
-use std::sync::Arc;
+use std::collections::HashSet;
+use std::sync::{Arc, OnceLock};
 
 use zt_core::codec::Layout;
-use zt_core::{Archive, ByteOrder, Context, DType, Entry, Error, Result, Source};
-use zt_npz::codec::{Member, members};
+use zt_core::{ByteOrder, Context, Error, Result, Source};
+use zt_pickle::{Listing, Pickle, walk};
+use zt_zip::{Contents, Member, first_name, members};
 
-use crate::listing::Listing;
-use crate::pickle;
-use crate::storage::{Storage, Storages};
-use crate::walk::walk;
+use crate::storage::{MAX_KEY_LEN, Storage, Storages};
+use crate::tensor::Rebuilder;
 
-const LOCAL_SIGNATURE: &[u8] = b"PK\x03\x04";
 const PICKLE: &str = "/data.pkl";
 
 /// `torch.save` puts the pickle first, so only other writers' files need their directory read.
@@ -21,19 +20,18 @@ pub(crate) fn matches(head: &[u8], source: &Source) -> bool {
     first.ends_with(PICKLE.as_bytes()) || (first.contains(&b'/') && is_listed())
 }
 
-/// APPNOTE 4.3.7.
-fn first_name(head: &[u8]) -> Option<&[u8]> {
-    let (header, rest) = head.split_first_chunk::<30>()?;
-    let len = u16::from_le_bytes([header[26], header[27]]);
-    rest.get(..len.into()).filter(|_| header.starts_with(LOCAL_SIGNATURE))
-}
-
 fn folder(members: &[Member]) -> Option<&str> {
     let folders = members.iter().filter_map(|member| member.name().strip_suffix(PICKLE));
     folders.min_by_key(|folder| folder.len())
 }
 
-pub(crate) fn parse(source: &Source, context: &Context) -> Result<Archive> {
+/// Adds the contents of the file to `listing`, under `prefix` if there is one.
+pub(crate) fn list(
+    source: &Source,
+    prefix: Option<&str>,
+    listing: &mut Listing<'_>,
+    context: &Context,
+) -> Result<()> {
     let members = members(source, context)?;
     let folder =
         folder(&members).ok_or_else(|| Error::damaged("the zip file holds no data.pkl"))?;
@@ -47,17 +45,36 @@ pub(crate) fn parse(source: &Source, context: &Context) -> Result<Archive> {
         },
     };
 
-    let mut listing = Listing::new(context);
     // TorchScript keeps the tensors that its code mentions in a second pickle.
-    for (record, prefix) in [("data", None), ("constants", Some("constants"))] {
+    for (record, prefix) in [("data", prefix), ("constants", Some("constants"))] {
         let Some(bytes) = zip.read(&format!("{record}.pkl"), context)? else { continue };
-        let pickle = pickle::load(&bytes, &mut bytes.reader(), context.limits())?;
-        if prefix.is_some() {
+        let mut reader = bytes.reader();
+        let pickle = zt_pickle::load(&bytes, &mut reader, context.limits())?;
+        if record == "constants" {
             listing.add_remark("this is a TorchScript archive; its code is not read".into())?;
         }
-        walk(&pickle, prefix, &zip.storages(record, order), &mut listing)?;
+        if let spare @ 1.. = reader.remaining() {
+            listing.add_remark(format!("{spare} bytes follow the pickle in {record}.pkl"))?;
+        }
+        let storages = zip.storages(record, order);
+        if let unused @ 1.. = count_unused(&storages, &pickle) {
+            listing.add_remark(format!("{unused} of the storages belong to no tensor"))?;
+        }
+        walk(&pickle, prefix, &Rebuilder(storages), listing)?;
     }
-    Ok(listing.into_archive())
+    let others = members.iter().filter(|member| member.name().ends_with(PICKLE)).count() - 1;
+    if others > 0 {
+        listing.add_remark(format!(
+            "only {folder:?} is read, not the {others} other checkpoints in the zip file"
+        ))?;
+    }
+    Ok(())
+}
+
+fn count_unused(storages: &Storages, pickle: &Pickle) -> usize {
+    let keys = pickle.nodes().filter_map(|node| node.persistent()?.at(2)?.text());
+    let used: HashSet<&str> = keys.filter(|key| key.len() <= MAX_KEY_LEN).collect();
+    storages.keys().filter(|key| !used.contains(key.as_str())).count()
 }
 
 struct Zip<'a> {
@@ -72,10 +89,7 @@ impl Zip<'_> {
             return Ok(None);
         };
         context.limits().check_header_bytes(member.size())?;
-        let mut bytes = context.allocate(usize::try_from(member.size()).unwrap_or(usize::MAX))?;
-        Entry::raw(record, DType::U8, &[bytes.len()], layout(member)?)?
-            .read_into_bytes(&mut bytes)?;
-        Ok(Some(Source::from_bytes(bytes)))
+        open(member)?.load(context).map(Some)
     }
 
     fn storages(&self, record: &str, order: ByteOrder) -> Storages {
@@ -83,7 +97,15 @@ impl Zip<'_> {
         let storage = |member: &Member| {
             let (key, member) = (member.name().strip_prefix(&prefix)?.to_owned(), member.clone());
             let (size, has_checksum) = (member.size(), has_checksum(&member));
-            let locate = Arc::new(move || Ok(layout(&member)?.byte_order(order)));
+            // Views share one layout, by which tied weights are told.
+            let found = OnceLock::new();
+            let locate = Arc::new(move || match found.get() {
+                Some(layout) => Ok(Layout::clone(layout)),
+                None => {
+                    let layout = open(&member)?.layout().byte_order(order);
+                    Ok(found.get_or_init(|| layout).clone())
+                }
+            });
             Some((key, Storage { size, has_checksum, locate }))
         };
         self.members.iter().filter_map(storage).collect()
@@ -95,6 +117,7 @@ fn has_checksum(member: &Member) -> bool {
     member.crc32() != 0 || member.size() == 0
 }
 
-fn layout(member: &Member) -> Result<Layout> {
-    if has_checksum(member) { member.layout() } else { member.unchecked_layout() }
+fn open(member: &Member) -> Result<Contents> {
+    let contents = member.open()?;
+    Ok(if has_checksum(member) { contents } else { contents.without_checksum() })
 }

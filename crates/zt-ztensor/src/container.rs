@@ -5,7 +5,7 @@ use std::ops::Range;
 use twox_hash::XxHash3_64;
 use zt_core::{Bytes, Error, Limits, Result, Source};
 
-use crate::Version;
+use crate::version::Version;
 
 pub(crate) const MAGIC_V0: [u8; 8] = *b"ZTEN0001";
 pub(crate) const MAGIC_V1: [u8; 8] = *b"ZTEN1000";
@@ -14,7 +14,7 @@ pub(crate) const MAGIC_V2: [u8; 8] = *b"\x89ZT2\r\n\x1a\n";
 const MAGIC_LEN: u64 = 8;
 const FOOTER_LEN_V2: u64 = 40;
 const VERSION_V2: u32 = 2;
-const LONGEST_MANIFEST: u64 = 1 << 30;
+const MAX_MANIFEST_LEN: u64 = 1 << 30;
 
 /// Every blob of a version 2 file starts at a positive multiple of this (§2.4).
 pub(crate) const ALIGNMENT_V2: u64 = 4096;
@@ -92,9 +92,36 @@ impl Container {
         Ok(Self { generation: Generation::V2, manifest, manifest_hash: Some(hash), heap })
     }
 
+    /// Refuses files that were joined: the last one's manifest would lead to the first one's blobs.
+    /// `blobs_end` is where the last blob before the manifest ends.
+    pub(crate) fn check_single(&self, source: &Source, blobs_end: Option<u64>) -> Result<()> {
+        let Some(blobs_end) = blobs_end else { return Ok(()) };
+        let is_joined = if self.generation == Generation::V2 {
+            // The manifest's offset leads into the first file too, whose footer then follows it.
+            let next = self.manifest.end + FOOTER_LEN_V2;
+            next < self.heap.end && source.array(next).is_ok_and(|magic| magic == MAGIC_V2)
+        } else {
+            // Only padding lies between a file's blobs and its manifest, so any more of a gap is the
+            // length of the files before the last, which starts there.
+            let gap = self.manifest.start - blobs_end;
+            if gap < ALIGNMENT_V1 {
+                return Ok(());
+            }
+            let start = gap.saturating_sub(ALIGNMENT_V2).max(MAGIC_LEN);
+            let near = source.bytes(start, gap + MAGIC_LEN - start)?;
+            near.array_windows().any(|magic| [MAGIC_V0, MAGIC_V1].contains(magic))
+        };
+        if is_joined {
+            return Err(Error::unsupported(
+                "this is several .zt files joined; open each by itself",
+            ));
+        }
+        Ok(())
+    }
+
     pub(crate) fn read_manifest(&self, source: &Source, limits: &Limits) -> Result<Bytes> {
         let len = self.manifest.end - self.manifest.start;
-        if len > LONGEST_MANIFEST {
+        if len > MAX_MANIFEST_LEN {
             return Err(Error::damaged("the manifest is larger than the 1 GiB allowed"));
         }
         limits.check_header_bytes(len)?;
@@ -136,7 +163,7 @@ pub(crate) fn check_blob(
 /// The footer for a `manifest` that was written at `offset`.
 pub(crate) fn footer(version: Version, offset: u64, manifest: &[u8]) -> Result<Vec<u8>> {
     let len = manifest.len() as u64;
-    if len > LONGEST_MANIFEST {
+    if len > MAX_MANIFEST_LEN {
         return Err(Error::unsupported("the names and attributes take more than .zt's 1 GiB"));
     }
     Ok(match version {

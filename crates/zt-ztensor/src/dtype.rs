@@ -2,7 +2,7 @@
 
 use zt_core::{DType, Error, Kind, Result};
 
-use crate::Version;
+use crate::version::Version;
 
 pub(crate) const F4: DType = DType::block("float4_e2m1fn", 2, 1);
 

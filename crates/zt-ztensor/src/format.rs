@@ -4,24 +4,14 @@ use zt_core::codec::{Confidence, Sink};
 use zt_core::{Archive, Context, Format, Result, Source};
 
 use crate::container::{MAGIC_V0, MAGIC_V1, MAGIC_V2};
+use crate::version::Version;
 use crate::{read, write};
-
-/// A version of the container that can be written.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Version {
-    /// Version 1.2, for ztensor 1.2: 64-byte alignment and CRC-32C digests.
-    V1_2,
-    /// Version 2, for ztensor 2: 4 KiB alignment and XXH3 digests.
-    #[default]
-    V2,
-}
 
 /// The `.zt` container. Its options concern only writing.
 #[derive(Clone, Debug, Default)]
 pub struct Ztensor {
-    pub(crate) compress: bool,
-    pub(crate) version: Version,
+    compress: bool,
+    version: Version,
 }
 
 impl Ztensor {
@@ -66,6 +56,6 @@ impl Format for Ztensor {
     }
 
     fn write(&self, archive: &Archive, sink: &mut Sink<'_>, context: &Context) -> Result<()> {
-        write::write(self, archive, sink, context)
+        write::write(self.version, self.compress, archive, sink, context)
     }
 }

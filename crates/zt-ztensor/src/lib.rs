@@ -45,7 +45,9 @@ mod profile;
 mod read;
 mod shard;
 mod sparse;
+mod version;
 mod write;
 
-pub use format::{Version, Ztensor};
+pub use format::Ztensor;
+pub use version::Version;
 pub use zt_core;

@@ -48,7 +48,11 @@ fn exactly<'a, const N: usize>(object: &'a Object, names: [&str; N]) -> Result<[
     let parts: Vec<&Part> = names.iter().filter_map(|name| object.part(name).ok()).collect();
     let parts = parts.try_into().ok().filter(|_| object.parts.len() == N);
     parts.ok_or_else(|| {
-        Error::damaged(format!("the layout {:?} has exactly the parts {names:?}", object.layout))
+        Error::damaged(format!(
+            "the layout {:?} has exactly the parts {}",
+            object.layout,
+            names.join(", ")
+        ))
     })
 }
 

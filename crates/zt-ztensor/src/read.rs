@@ -22,6 +22,9 @@ pub(crate) fn parse(source: &Source, context: &Context) -> Result<Archive> {
         return Ok(archive);
     }
     let manifest = Manifest::read(&container, source, context)?;
+    if let unused @ 1.. = manifest.unused_bytes(&container, source)? {
+        archive.add_remark(format!("{unused} bytes of the file belong to no tensor"));
+    }
     *archive.attributes_mut() = manifest.attributes;
 
     let mut shards = BTreeMap::new();
@@ -74,6 +77,10 @@ impl Lister<'_> {
             .map_or_else(|| part.dtype.clone(), Ok)
             .and_then(|dtype| self.entry(&object.name, dtype, &object.shape, part))
             .unwrap_or_else(|error| Entry::unreadable(&object.name, error));
+        // Blocks that came from a big-endian GGUF file say so, and cannot be decoded.
+        let is_swapped =
+            object.attributes.get("byte_order").is_some_and(|order| *order == "big".into());
+        let entry = if is_swapped { entry } else { zt_quant::with_decoder(entry) };
         self.archive.push(entry.with_attributes(attributes))
     }
 
@@ -86,7 +93,7 @@ impl Lister<'_> {
                 self.entry(&name, dtype, &shape, part)
             });
             let entry = entry.unwrap_or_else(|error| Entry::unreadable(&name, error));
-            entries.push(entry.with_attributes(attributes));
+            entries.push(zt_quant::with_decoder(entry).with_attributes(attributes));
         }
         if let Some(pattern) = Pattern::of(object, &entries, self.generation) {
             self.archive.add_check(move |context| pattern.check(context));

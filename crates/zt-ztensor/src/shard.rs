@@ -7,7 +7,7 @@ use zt_core::{Error, Result, Source};
 use crate::container::{Container, Generation};
 use crate::digest::Digest;
 
-const LONGEST_NAME: usize = 64;
+const MAX_NAME_LEN: usize = 64;
 
 /// What a root manifest knows of a shard.
 pub(crate) struct Shard {
@@ -19,7 +19,7 @@ pub(crate) struct Shard {
 impl Shard {
     pub(crate) fn new(name: &str, size: u64, digest: Digest) -> Result<Self> {
         let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"._-".contains(&byte);
-        if !(1..=LONGEST_NAME).contains(&name.len())
+        if !(1..=MAX_NAME_LEN).contains(&name.len())
             || name.starts_with('.')
             || !name.bytes().all(is_allowed)
         {

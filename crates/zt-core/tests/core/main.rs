@@ -4,6 +4,7 @@
 
 mod casts;
 mod checksums;
+mod findings;
 mod formats;
 mod saving;
 mod selections;

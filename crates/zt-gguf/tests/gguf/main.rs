@@ -4,6 +4,8 @@
 
 mod damage;
 mod reading;
+mod split;
+mod values;
 
 use zt_gguf::Gguf;
 use zt_gguf::zt_core::{Archive, Context, Format, Result, Source};

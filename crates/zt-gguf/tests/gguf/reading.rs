@@ -67,3 +67,30 @@ fn an_empty_tensor_may_have_the_offset_of_the_next() {
     let model = open(file(&[], &[tensor("empty", 0, 0, 0), tensor("full", 8, 0, 0)], 32)).unwrap();
     assert_eq!(model.entry("empty").unwrap().read().unwrap().shape(), [0]);
 }
+
+#[test]
+fn where_both_sizes_of_q8_1_fill_the_room_its_bytes_decide() {
+    let size_of = |data: Vec<u8>| {
+        let mut bytes = [file(&[], &[tensor("w", 32 * 4, 9, 0)], 0), data].concat();
+        bytes.resize(bytes.len().next_multiple_of(32), 0);
+        open(bytes).unwrap().entry("w").unwrap().dtype().unwrap().size()
+    };
+    // A scale of 1, and the sum of 32 codes of 1.
+    let narrow = [&[0, 0x3c, 0, 0x50][..], &[1; 32]].concat();
+    let wide = [[1_f32, 32.0].map(f32::to_le_bytes).as_flattened(), &[1; 32]].concat();
+    assert_eq!(size_of(narrow.repeat(4)), 36);
+    assert_eq!(size_of(wide.repeat(4)), 40);
+    assert_eq!(size_of([wide.repeat(3), vec![0; 40]].concat()), 40);
+}
+
+#[test]
+fn bytes_that_no_tensor_claims_get_a_remark_and_a_second_file_is_refused() {
+    let model = open(file(&[], &[tensor("a", 8, 0, 0), tensor("b", 1, 0, 64)], 100)).unwrap();
+    let wanted = [
+        "32 bytes of the data belong to no tensor",
+        "4 bytes follow the last tensor and are not read",
+    ];
+    assert_eq!(model.remarks(), wanted);
+    assert!(open(fixture("little.gguf")).unwrap().remarks().is_empty());
+    assert_eq!(open(fixture("little.gguf").repeat(2)).unwrap_err().kind(), ErrorKind::Unsupported);
+}

@@ -47,6 +47,7 @@ pub(super) fn for_each_fixed(
     let Some(address) = fields.optional_address()? else { return Ok(()) };
 
     let mut array = Array::new(metadata, visit, element_len, page_bits);
+    // A block in pages has a bit for each, set once the page is written, after its usual prefix.
     let start = array.prefix_len();
     let prefix_len = start + array.pages(count).div_ceil(8);
     let block = DataBlock { kind: FIXED_DATA, address, prefix_len, first: 0, count };
@@ -62,32 +63,34 @@ pub(super) fn for_each_extensible(
     let header = metadata.checked(HEADER, address, 8 + 6 * widths.length + widths.address)?;
     let mut fields = header.fields();
     let (element_len, position_bits) = (element_len(&mut fields)?, fields.size(1)?);
-    let (inline_count, least_count, least_blocks) = (fields.size(1)?, fields.u8()?, fields.u8()?);
+    let (inline_count, min_count, min_blocks) = (fields.size(1)?, fields.u8()?, fields.u8()?);
     let page_bits = fields.u8()?;
     // Statistics.
     fields.skip(6 * widths.length)?;
     let Some(address) = fields.optional_address()? else { return Ok(()) };
-    if !least_count.is_power_of_two() || !least_blocks.is_power_of_two() || position_bits > 62 {
+    if !min_count.is_power_of_two() || !min_blocks.is_power_of_two() || position_bits > 62 {
         return Err(fields.damaged("has impossible parameters"));
     }
 
     // Each level doubles either the number of data blocks or their size. The index block points
     // to the data blocks of the first levels itself, and to a secondary block for each other.
-    let levels = (position_bits + 1).saturating_sub(least_count.ilog2() as usize);
-    let direct_levels = 2 * least_blocks.ilog2() as usize;
-    let pointers = 2 * (usize::from(least_blocks) - 1) + levels.saturating_sub(direct_levels);
+    let levels = (position_bits + 1).saturating_sub(min_count.ilog2() as usize);
+    let direct_levels = 2 * min_blocks.ilog2() as usize;
+    let pointers = 2 * (usize::from(min_blocks) - 1) + levels.saturating_sub(direct_levels);
     let mut array = Array::new(metadata, visit, element_len, page_bits);
     let len = array.prefix_len() + inline_count * element_len + pointers * widths.address;
     let index = array.metadata.checked(INDEX, address, len)?;
     let mut fields = index.fields();
     fields.skip(array.prefix_len())?;
+    // The first elements lie in the index block itself.
     array.visit_all(0, fields.take(inline_count * element_len)?)?;
 
+    // Secondary and data blocks also state their own position, which the walk knows already.
     let prefix_len = array.prefix_len() + position_bits.div_ceil(8);
     let mut first = inline_count as u64;
     for level in 0..levels {
         let blocks = 1_usize << (level / 2);
-        let count = usize::from(least_count).saturating_mul(1 << level.div_ceil(2));
+        let count = usize::from(min_count).saturating_mul(1 << level.div_ceil(2));
         let level_start = DataBlock { kind: DATA, address: 0, prefix_len, first, count };
         if level < direct_levels {
             array.read_level(&mut fields, blocks, &level_start, &[])?;
@@ -129,6 +132,7 @@ impl<'a, 'b> Array<'a, 'b> {
 
     fn read_secondary(&mut self, address: u64, blocks: usize, start: &DataBlock) -> Result<()> {
         self.visited.enter(SECONDARY, address)?;
+        // Here the bits of all data blocks' pages are kept together, before the pointers.
         let bitmap_len = blocks.saturating_mul(self.pages(start.count).div_ceil(8));
         let pointers_len = blocks.saturating_mul(self.metadata.widths.address);
         let len = bitmap_len.saturating_add(pointers_len).saturating_add(start.prefix_len);
@@ -175,6 +179,7 @@ impl<'a, 'b> Array<'a, 'b> {
             return self.visit_all(first, &whole.bytes[prefix_len..]);
         }
         let prefix = self.metadata.checked(kind, address, prefix_len)?;
+        // Pages follow the prefix, each with its own checksum; one never written still takes its room.
         let mut address = address + (SIGNATURE_LEN + prefix_len + CHECKSUM_LEN) as u64;
         for page in 0..pages {
             let skipped = page * self.page_elements;
@@ -196,6 +201,7 @@ impl<'a, 'b> Array<'a, 'b> {
     }
 }
 
+/// Bits count from the highest of each byte.
 fn is_set(bitmap: &[u8], bit: usize) -> bool {
     bitmap.get(bit / 8).is_some_and(|byte| byte << (bit % 8) & 0x80 != 0)
 }

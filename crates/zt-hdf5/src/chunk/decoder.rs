@@ -15,7 +15,7 @@ use crate::metadata::File;
 use crate::storage::Chunking;
 
 /// The least work that is worth a thread.
-const SMALLEST_TASK_BYTES: usize = 1 << 20;
+const MIN_TASK_BYTES: usize = 1 << 20;
 
 /// Enough tasks to even out the load, and so few that threads seldom meet in one band.
 const TASKS_PER_THREAD: usize = 8;
@@ -72,7 +72,7 @@ impl Chunked {
     /// How many of `count` chunks one thread takes at a time.
     fn task_len(&self, count: usize, context: &Context) -> usize {
         let tasks = if context.threads() == 1 { 1 } else { context.threads() * TASKS_PER_THREAD };
-        count.div_ceil(tasks).max(SMALLEST_TASK_BYTES.div_ceil(self.grid.chunk_len))
+        count.div_ceil(tasks).max(MIN_TASK_BYTES.div_ceil(self.grid.chunk_len))
     }
 
     fn decode_chunk(

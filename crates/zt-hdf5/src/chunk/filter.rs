@@ -2,9 +2,9 @@
 
 use std::{array, mem};
 
-use libdeflater::{DecompressionError, Decompressor};
 use zt_core::codec::Buffer;
 use zt_core::{Context, Error, Result, Source};
+use zt_deflate::{End, Inflater, Wrapper};
 
 use super::index::Chunk;
 use super::lzf;
@@ -36,7 +36,7 @@ pub(crate) struct Pipeline(Vec<Filter>);
 pub(super) struct Scratch {
     input: Reused,
     spare: Reused,
-    inflater: Option<Decompressor>,
+    inflater: Inflater,
 }
 
 /// A buffer that grows when it has to.
@@ -136,15 +136,16 @@ impl Filter {
         self,
         input: &[u8],
         output: &mut [u8],
-        inflater: &mut Option<Decompressor>,
+        inflater: &mut Inflater,
     ) -> Result<usize, &'static str> {
         match self {
             Self::Deflate => {
-                let inflater = inflater.get_or_insert_with(Decompressor::new);
-                inflater.zlib_decompress(input, output).map_err(|error| match error {
-                    DecompressionError::InsufficientSpace => WRONG_SIZE,
-                    DecompressionError::BadData => "is not a valid zlib stream",
-                })
+                let inflated = inflater.inflate(Wrapper::Zlib, input, output);
+                match inflated.end {
+                    End::Whole => Ok(inflated.len),
+                    End::Longer => Err(WRONG_SIZE),
+                    End::Cut | End::Corrupt => Err("is not a valid zlib stream"),
+                }
             }
             Self::Lzf => lzf::decompress(input, output).ok_or("is not valid LZF of a chunk's size"),
             Self::Shuffle(size) => {

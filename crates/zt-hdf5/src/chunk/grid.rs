@@ -39,7 +39,8 @@ impl Axis {
 impl Grid {
     /// `lengths` is the shape of a chunk, followed by the size of an element.
     pub(super) fn new(space: &Dataspace, lengths: &[usize], element_len: usize) -> Result<Self> {
-        let misfit = || Error::damaged(format!("chunks of {lengths:?} do not fit the dataset"));
+        let misfit =
+            || Error::damaged(format!("chunks of shape {lengths:?} do not fit the dataset"));
         let rank = space.shape.len();
         if rank == 0 || lengths.get(rank..) != Some(&[element_len]) || lengths.contains(&0) {
             return Err(misfit());

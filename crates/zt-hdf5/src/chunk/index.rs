@@ -65,6 +65,7 @@ impl Listing<'_> {
         let grid = self.grid;
         let rank = grid.axes.len();
         match index {
+            // Its keys count in elements, where the records of the newer tree count in chunks.
             Index::BTree1 => {
                 let children = Children::Chunks { rank };
                 btree1::for_each(metadata, address, children, |_, mut key, address| {
@@ -87,6 +88,7 @@ impl Listing<'_> {
                 let (size, skipped) = filtered.unwrap_or((grid.chunk_len as u64, 0));
                 self.push(Some(0), (address, size, skipped))
             }
+            // There is no index: every chunk is allocated, in order, from the address on.
             Index::Implicit => {
                 let (order, size) = (ArrayOrder::new(grid, false)?, grid.chunk_len as u64);
                 let count = order.capacity().saturating_mul(size);

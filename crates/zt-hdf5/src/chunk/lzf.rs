@@ -7,6 +7,8 @@ const BLOCK: usize = 32;
 pub(super) fn decompress(mut input: &[u8], output: &mut [u8]) -> Option<usize> {
     let mut end = 0;
     while let Some(&control) = input.split_off_first() {
+        // The top three bits are 0 for a run of literals, else the length of a match less two, where
+        // 7 adds the next byte. The low five are the run's length, or the top of the distance, less one.
         let (kind, low) = (usize::from(control >> 5), usize::from(control & 0x1f));
         let has_slack = output.len() - end >= BLOCK;
         if kind == 0 {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use zt_core::ByteOrder;
 
-use super::{Integer, Padding};
+use super::scalar::{Integer, Padding};
 
 pub(crate) enum Conversion {
     None,

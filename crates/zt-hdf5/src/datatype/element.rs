@@ -2,7 +2,9 @@
 
 use zt_core::{ByteOrder, DType, Error, Field, Kind, Result};
 
-use super::{Class, Conversion, Datatype, Integer, Member, Padding};
+use super::class::{Class, Datatype, Member};
+use super::conversion::Conversion;
+use super::scalar::{Integer, Padding};
 
 pub(crate) struct Element {
     pub(crate) dtype: DType,

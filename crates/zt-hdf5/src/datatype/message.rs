@@ -2,7 +2,8 @@
 
 use zt_core::{ByteOrder, DType, Limits, Result};
 
-use super::{Class, Datatype, Float, Integer, Member, Padding};
+use super::class::{Class, Datatype, Member};
+use super::scalar::{Float, Integer, Padding};
 use crate::fields::{Fields, name, until_zero, width_for};
 use crate::metadata::Metadata;
 
@@ -18,6 +19,21 @@ const FLOATS: [(FloatLayout, DType); 5] = [
     ((16, 79, [64, 15, 0, 64], 16383, false), DType::F128),
 ];
 
+/// The classes, as the low half of a type's first byte numbers them.
+const FIXED_POINT: u8 = 0;
+const FLOATING_POINT: u8 = 1;
+const TIME: u8 = 2;
+const STRING: u8 = 3;
+const BIT_FIELD: u8 = 4;
+const OPAQUE: u8 = 5;
+const COMPOUND: u8 = 6;
+const REFERENCE: u8 = 7;
+const ENUMERATED: u8 = 8;
+const VARIABLE_LENGTH: u8 = 9;
+const ARRAY: u8 = 10;
+const COMPLEX: u8 = 11;
+
+const IS_SIGNED: u64 = 0x08;
 const VAX_ORDER: u64 = 0x40;
 
 /// About how many times larger than its message a type is in memory.
@@ -70,26 +86,27 @@ impl Parser<'_> {
             return Err(self.fields.damaged("has an unknown version, or no size"));
         }
         let class = match first & 0xf {
-            0 => self.integer(prefix, flags & 8 != 0)?,
-            1 => self.float(prefix)?,
-            2 => self.fields.skip(2).map(|()| Class::Unsupported("HDF5's time type"))?,
-            3 => Class::String(match flags & 0xf {
+            FIXED_POINT => self.integer(prefix, flags & IS_SIGNED != 0)?,
+            FLOATING_POINT => self.float(prefix)?,
+            TIME => self.fields.skip(2).map(|()| Class::Unsupported("HDF5's time type"))?,
+            STRING => Class::String(match flags & 0xf {
                 0 => Padding::Terminated,
                 1 => Padding::Zeros,
                 2 => Padding::Spaces,
                 _ => return Err(self.fields.damaged("has an unknown padding")),
             }),
-            4 => self.integer(prefix, false)?,
-            5 => Class::Opaque(name(until_zero(self.fields.take(flags as usize & 0xff)?))),
-            6 => self.compound(prefix)?,
-            7 => Class::Reference,
-            8 => self.enumeration(prefix)?,
-            9 => match self.datatype()? {
+            BIT_FIELD => self.integer(prefix, false)?,
+            OPAQUE => Class::Opaque(name(until_zero(self.fields.take(flags as usize & 0xff)?))),
+            COMPOUND => self.compound(prefix)?,
+            REFERENCE => Class::Reference,
+            ENUMERATED => self.enumeration(prefix)?,
+            // A string too has an item type, which must be parsed to find its end.
+            VARIABLE_LENGTH => match self.datatype()? {
                 _ if flags & 0xf == 1 => Class::VariableString,
                 item => Class::Sequence(Box::new(item)),
             },
-            10 => self.array(prefix)?,
-            11 => self.complex(prefix)?,
+            ARRAY => self.array(prefix)?,
+            COMPLEX => self.complex(prefix)?,
             _ => return Err(self.fields.damaged("is of an unknown class")),
         };
         self.depth -= 1;
@@ -112,6 +129,7 @@ impl Parser<'_> {
         // The precision follows from the parts.
         self.fields.skip(2)?;
         let parts = (self.fields.number(4)? as u32).to_le_bytes();
+        // The flags hold the sign's position, and how the mantissa is normalized: 2 implies its one.
         let (sign, is_implied) = (prefix.flags >> 8 & 0xff, prefix.flags >> 4 & 3 == 2);
         let layout = (prefix.size, sign, parts, self.fields.number(4)?, is_implied);
         Ok(match FLOATS.into_iter().find(|(known, _)| *known == layout) {
@@ -124,6 +142,7 @@ impl Parser<'_> {
 
     fn complex(&mut self, prefix: Prefix) -> Result<Class> {
         let part = self.datatype()?;
+        // The flags say that both parts are of one type, and real and imaginary rather than polar.
         let is_rectangular = prefix.flags & 7 == 1 && part.size == prefix.size / 2;
         Ok(match part.class {
             Class::Float(float) if is_rectangular && prefix.size.is_multiple_of(2) => {
@@ -155,9 +174,11 @@ impl Parser<'_> {
 
     fn member(&mut self, prefix: Prefix) -> Result<Member> {
         let name = name(self.fields.string(prefix.name_alignment())?);
+        // From version 3 on, an offset is only as wide as the compound's size needs.
         let offset_width = if prefix.version < 3 { 4 } else { width_for(prefix.size as u64) };
         let offset = self.fields.size(offset_width)?;
         let mut shape = Vec::new();
+        // Before array types, a member had room for four lengths, after an unused permutation.
         if prefix.version == 1 {
             let rank = self.fields.size(1)?;
             self.fields.skip(11)?;

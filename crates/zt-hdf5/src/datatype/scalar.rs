@@ -16,6 +16,7 @@ pub(crate) struct Integer {
 
 impl Integer {
     pub(crate) fn value(self, bytes: &[u8]) -> i128 {
+        // Shifting up drops the padding above the value, and shifting down extends its sign.
         let at_top = bits(bytes, self.order) << (128 - self.offset - self.precision);
         let shift = 128 - self.precision;
         if self.is_signed { at_top as i128 >> shift } else { (at_top >> shift) as i128 }

@@ -24,6 +24,7 @@ pub(crate) fn for_each(
     let widths = metadata.widths;
     let (node_type, key_len) = match children {
         Children::SymbolNodes => (0, widths.length),
+        // A chunk's size and filter mask, and its offset on each axis and within an element.
         Children::Chunks { rank } => (1, 8 + 8 * (rank + 1)),
     };
     // The type, level and number of children, and two siblings.
@@ -34,6 +35,7 @@ pub(crate) fn for_each(
         let prefix = metadata.block(NODE, address, prefix_len)?;
         let mut fields = prefix.fields();
         let (found_type, level, count) = (fields.u8()?, fields.u8()?, fields.size(2)?);
+        // Each child is one level lower, which bounds the depth of a damaged tree.
         if found_type != node_type || due_level.is_some_and(|due| due != level) {
             return Err(fields.damaged("is of the wrong type or level"));
         }

@@ -52,6 +52,8 @@ pub(crate) fn for_each(
     while let Some((address, count, depth)) = pending.pop() {
         let below = depth.checked_sub(1).map(|below| counts[below]);
         let kind = if below.is_some() { INTERNAL } else { LEAF };
+        // A node does not state how many records it has: the pointer to it does. An inner node has
+        // its records first, and then one pointer more than those.
         let pointer_len = below.map_or(0, |below| below.pointer_len(widths));
         let len = count.saturating_mul(record_len + pointer_len).saturating_add(2 + pointer_len);
         visited.enter(kind, address)?;

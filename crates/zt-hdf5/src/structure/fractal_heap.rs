@@ -18,6 +18,11 @@ const HUGE: Structure = Structure::new("", "a huge object of a heap");
 const DIRECT_SIGNATURE: &[u8] = b"FHDB";
 const DIRECT_BLOCKS_ARE_CHECKED: u8 = 0b10;
 
+/// The kinds of object, as the high half of an ID's first byte numbers them.
+const MANAGED: u8 = 0;
+const HUGE_OBJECT: u8 = 1;
+const TINY: u8 = 2;
+
 /// The longest ID in which a tiny object's length takes four bits rather than twelve.
 const SHORT_ID: usize = 18;
 
@@ -41,6 +46,7 @@ struct Table {
 impl FractalHeap {
     pub(crate) fn read(metadata: &mut Metadata<'_>, address: u64) -> Result<Self> {
         let widths = metadata.widths;
+        // The length of the filters comes first, as any would make the header longer.
         if metadata.block(HEADER, address, 5)?.bytes[3..] != [0, 0] {
             return Err(Error::unsupported("a compressed group is not supported"));
         }
@@ -65,9 +71,11 @@ impl FractalHeap {
             return Err(fields.damaged("has sizes that are not powers of two"));
         }
 
+        // No field states how wide an object's length is in its ID: no more than a block or an object needs.
         let length_width = width_for(table.largest_direct - 1).min(width_for(largest_managed));
         let mut heap =
             Self { offset_width, length_width, blocks: BTreeMap::new(), huge: HashMap::new() };
+        // A root of no rows is itself a direct block.
         match (root, rows) {
             (None, _) => {}
             (Some(root), 0) => heap.read_direct(metadata, &table, root, first_size)?,
@@ -108,6 +116,7 @@ impl FractalHeap {
                     visited.enter(DIRECT, child)?;
                     self.read_direct(metadata, table, child, size)?;
                 } else {
+                    // An indirect block has as many rows as it takes to span its size.
                     pending.push((child, (size.ilog2() + 1).saturating_sub(first_row_bits).into()));
                 }
             }
@@ -131,6 +140,7 @@ impl FractalHeap {
         fields.skip(1 + metadata.widths.address)?;
         let offset = fields.number(self.offset_width)?;
         if table.is_checked {
+            // The checksum lies inside the block, and is of the block with zeros in its place.
             let place = block.bytes.len() - fields.rest.len();
             let expected = fields.number(CHECKSUM_LEN)?;
             block.bytes[place..][..CHECKSUM_LEN].fill(0);
@@ -147,16 +157,20 @@ impl FractalHeap {
         let mut fields = widths.fields(id, "a heap ID");
         let first = fields.u8()?;
         let found = match first >> 4 {
-            0 => self.managed(fields.number(self.offset_width)?, fields.size(self.length_width)?),
-            1 if fields.rest.len() >= widths.address + widths.length => {
+            MANAGED => {
+                self.managed(fields.number(self.offset_width)?, fields.size(self.length_width)?)
+            }
+            // An ID that is long enough holds the place itself, and a shorter one a key to it.
+            HUGE_OBJECT if fields.rest.len() >= widths.address + widths.length => {
                 let (address, len) = (fields.address()?, fields.size(widths.length)?);
                 return Ok(metadata.block(HUGE, address, len)?.bytes);
             }
-            1 => match self.huge.get(&fields.number(fields.rest.len().min(8))?) {
+            HUGE_OBJECT => match self.huge.get(&fields.number(fields.rest.len().min(8))?) {
                 Some(&(address, len)) => return Ok(metadata.block(HUGE, address, len)?.bytes),
                 None => None,
             },
-            2 => {
+            // The ID holds the object itself, after its length less one.
+            TINY => {
                 let high = usize::from(first & 0xf);
                 let len = if id.len() > SHORT_ID { high << 8 | fields.size(1)? } else { high };
                 Some(fields.take(len + 1)?)

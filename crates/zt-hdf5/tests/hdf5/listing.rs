@@ -120,3 +120,34 @@ fn a_user_block_may_be_put_in_front_afterwards() {
     let bias = open(bytes).unwrap().entry("dense/dense/bias:0").unwrap().read().unwrap();
     assert_eq!(bias.as_slice::<f32>().unwrap(), [1.0; 3]);
 }
+
+#[test]
+fn bytes_around_the_data_get_a_remark_and_a_second_file_is_refused() {
+    let padded = open([fixture("user_block"), vec![1; 5]].concat()).unwrap();
+    assert!(
+        padded.remarks()[0].contains("user block") && padded.remarks()[1].starts_with("5 bytes")
+    );
+    assert!(open(fixture("keras").repeat(2)).unwrap_err().message().contains("joined"));
+}
+
+#[test]
+#[cfg(feature = "keras")]
+fn a_keras_file_gives_the_weights_in_it() {
+    use zt_hdf5::zt_core::{Context, Format, Source, codec};
+    let (context, file) = (Context::new(), tempfile::NamedTempFile::new().unwrap());
+    let (weights, name) = (fixture("keras"), "dense/dense/kernel:0");
+    for deflate in [false, true] {
+        codec::save_with(file.path(), |sink| {
+            let mut zip = zt_zip::Writer::new(sink, deflate, &context);
+            zip.add("model.weights.h5".into(), weights.len() as u64, &|to| {
+                Ok(to.write_all(&weights)?)
+            })?;
+            zip.finish()
+        })
+        .unwrap();
+        let model = zt_hdf5::Keras::new().open(&Source::open(&file).unwrap(), &context).unwrap();
+        let want = open(weights.clone()).unwrap().entry(name).unwrap().read().unwrap();
+        assert_eq!(model.entry(name).unwrap().read().unwrap(), want);
+        model.verify().unwrap();
+    }
+}

@@ -1,5 +1,6 @@
 use std::fs;
 use std::io::Cursor;
+use std::sync::Barrier;
 
 use tempfile::NamedTempFile;
 use zt_npy::zt_core::codec::{Decoder, Output};
@@ -87,4 +88,26 @@ fn concurrent_appends_all_arrive_even_if_one_rewrites_the_file() {
         (0..8).for_each(|_| drop(scope.spawn(|| append(&file, &first).unwrap())))
     });
     assert_eq!(**decode(fs::read(&file).unwrap()).unwrap().bytes(), first.bytes().repeat(9));
+}
+
+#[test]
+fn appends_that_race_to_create_the_file_all_arrive() {
+    let folder = tempfile::tempdir().unwrap();
+    for round in 0..20 {
+        let (path, gate) = (folder.path().join(format!("{round}.npy")), Barrier::new(4));
+        let race = || {
+            gate.wait();
+            append(&path, rows(0..2000)).unwrap();
+        };
+        std::thread::scope(|scope| (0..4).for_each(|_| drop(scope.spawn(race))));
+        assert_eq!(decode(fs::read(&path).unwrap()).unwrap().shape(), [4000, 2]);
+    }
+}
+
+#[test]
+fn a_first_append_that_fails_leaves_no_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let unheld = Tensor::from_bytes(DType::BF16, &[1], vec![0_u16]).unwrap();
+    assert!(append(folder.path().join("a.npy"), unheld).is_err());
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
 }

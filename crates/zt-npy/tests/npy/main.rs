@@ -1,6 +1,7 @@
 //! Headers, writing and appending. The fixtures' values are checked by the cross-format tests.
 
 mod append;
+mod contents;
 mod headers;
 mod round_trip;
 

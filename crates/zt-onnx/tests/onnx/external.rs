@@ -75,3 +75,21 @@ fn a_model_in_memory_lists_its_external_tensors() {
     let model = open(model(&external("w", "data.bin", "0"))).unwrap();
     assert_eq!(read(&model, "w").unwrap_err().kind(), ErrorKind::Unsupported);
 }
+
+#[test]
+fn a_remote_sidecar_is_opened_only_when_it_is_read() {
+    let tensors = [external("w", "data.bin", "4"), external("gone", "gone.bin", "0")];
+    let source = Source::from_bytes(model(&tensors.concat())).with_siblings(|name| {
+        assert_eq!(name, "data.bin");
+        Ok(Source::from_bytes(Vec::<u8>::from_iter(0..16)))
+    });
+    let model = Onnx::new().open(&source, &Context::new()).unwrap();
+    assert_eq!(model.entry("gone").unwrap().exact_shape().unwrap(), [4]);
+    assert_eq!(read(&model, "w").unwrap(), [4, 5, 6, 7]);
+}
+
+#[test]
+fn models_that_were_joined_are_refused() {
+    let file = model(&external("w", "data.bin", "0"));
+    assert_eq!(open(file.repeat(2)).unwrap_err().kind(), ErrorKind::Unsupported);
+}

@@ -2,7 +2,7 @@
 
 use zt_torch::Torch;
 use zt_torch::zt_core::codec::Confidence;
-use zt_torch::zt_core::{Archive, ErrorKind, Format, Source};
+use zt_torch::zt_core::{Archive, DType, ErrorKind, Format, Source};
 
 use crate::{fixture, names, open};
 
@@ -113,4 +113,44 @@ fn only_a_zip_that_holds_the_pickle_is_claimed() {
         file[start + 5..][..3].copy_from_slice(b"npy");
     }
     assert_eq!(sniff(file), Confidence::No);
+}
+
+#[test]
+fn checkpoints_that_were_joined_are_refused_and_other_bytes_get_a_remark() {
+    let pairs = [["bare.pt", "bare.pt"], ["bare.pt", "views.pt"], ["views.pt", "bare.pt"]];
+    for files in pairs.into_iter().chain([["legacy_views.pt"; 2]]) {
+        let error = open(files.map(fixture).concat()).unwrap_err();
+        assert!(
+            error.kind() == ErrorKind::Unsupported && error.message().contains("several"),
+            "{error}"
+        );
+        let padded = open([fixture(files[0]), vec![0; 7]].concat()).unwrap();
+        assert!(padded.remarks()[0].starts_with("7 bytes follow"));
+        assert!(open(fixture(files[0])).unwrap().verify().unwrap().remarks().is_empty());
+    }
+}
+
+#[test]
+fn only_views_of_the_very_same_elements_are_tied() {
+    for file in ["views.pt", "legacy_views.pt"] {
+        let archive = open(fixture(file)).unwrap();
+        assert_eq!(archive.tied_entries(), [["grid", "tied"]], "{file}");
+    }
+}
+
+#[test]
+fn a_quantized_tensor_cast_to_a_float_gives_what_torch_dequantizes() {
+    let archive = open(fixture("quantized.pt")).unwrap();
+    for name in ["whole", "wide", "rows", "columns", "float_zero_points"] {
+        let (stored, want) =
+            (archive.entry(name).unwrap(), archive.entry(&format!("{name}_values")).unwrap());
+        let values = stored.cast(DType::F32).unwrap();
+        assert!(stored.is_quantized() && !values.is_quantized() && values.attributes().is_empty());
+        for selection in ["...", "1:", "::-2, 1"] {
+            let want = want.select(selection).unwrap().read().unwrap();
+            assert_eq!(values.select(selection).unwrap().read().unwrap(), want, "{name}");
+            let selected_first = stored.select(selection).unwrap().cast(DType::F32).unwrap();
+            assert_eq!(selected_first.read().unwrap(), want, "{name}");
+        }
+    }
 }

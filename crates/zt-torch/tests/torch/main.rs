@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod contents;
+mod models;
 mod pickles;
 
 use zt_torch::Torch;

@@ -3,11 +3,12 @@
 use half::f16;
 use zt_core::{Error, Limits, Result};
 
-use super::encode::{write_float, write_head};
-use super::{
-    ARRAY, BREAK, BYTES, FALSE, FLOAT_16, FLOAT_32, FLOAT_64, Item, MAP, NEGATIVE, NULL, TAG, TEXT,
-    TRUE, UNSIGNED,
+use super::code::{
+    ARRAY, BREAK, BYTES, FALSE, FLOAT_16, FLOAT_32, FLOAT_64, MAP, NEGATIVE, NULL, TAG, TEXT, TRUE,
+    UNSIGNED,
 };
+use super::encode::{write_float, write_head};
+use super::item::Item;
 
 /// v2 §3.1.
 const MAX_LEVELS: usize = 32;

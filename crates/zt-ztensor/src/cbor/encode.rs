@@ -3,12 +3,12 @@
 use half::f16;
 use zt_core::Value;
 
-use super::{
+use super::code::{
     ARRAY, BYTES, FALSE, FLOAT_16, FLOAT_32, FLOAT_64, MAP, NEGATIVE, NULL, TEXT, TRUE, UNSIGNED,
 };
 
 /// Within the 32 levels of v2 §3.1, whether or not a reader counts the root and the leaves.
-const DEEPEST_CONTAINER: usize = 30;
+const MAX_DEPTH: usize = 30;
 
 const QUIET_NAN: [u8; 2] = [0x7e, 0x00];
 
@@ -34,11 +34,11 @@ fn write_value(output: &mut Vec<u8>, value: &Value, depth: usize) {
         Value::Float(value) => write_float(output, *value),
         Value::Text(text) => write_string(output, TEXT, text.as_bytes()),
         Value::Bytes(bytes) => write_string(output, BYTES, bytes),
-        Value::List(items) if depth <= DEEPEST_CONTAINER => {
+        Value::List(items) if depth <= MAX_DEPTH => {
             write_head(output, ARRAY, items.len() as u64);
             items.iter().for_each(|item| write_value(output, item, depth + 1));
         }
-        Value::Map(map) if depth <= DEEPEST_CONTAINER => {
+        Value::Map(map) if depth <= MAX_DEPTH => {
             // Encoded keys begin with their length, so that is what orders them first.
             let mut members: Vec<_> = map.iter().collect();
             members.sort_unstable_by_key(|&(key, _)| (key.len(), key));

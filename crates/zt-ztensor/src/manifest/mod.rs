@@ -1,25 +1,20 @@
 //! The manifest, which describes every object of a file.
 
+mod model;
 pub(crate) mod v1;
 pub(crate) mod v2;
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
-use zt_core::{Attributes, Context, Error, Result, Source};
+use zt_core::{Context, Error, Result, Source};
 
 use crate::container::{Container, Generation, check_blob, heap_v2};
 use crate::encoding::Gauge;
-use crate::object::{Object, Part};
-use crate::shard::Shard;
-use crate::{Version, cbor, dtype, profile};
+use crate::{cbor, profile};
+pub(crate) use model::Manifest;
 
-#[derive(Default)]
-pub(crate) struct Manifest {
-    pub(crate) attributes: Attributes,
-    pub(crate) shards: BTreeMap<String, Shard>,
-    pub(crate) objects: Vec<Object>,
-}
+/// Canonical files align their blobs to this.
+const MAX_PADDING: u64 = 64 << 10;
 
 impl Manifest {
     /// Reads the manifest, and checks every rule that needs no tensor data.
@@ -72,22 +67,29 @@ impl Manifest {
         Ok(())
     }
 
+    /// How much of the file is neither a blob, the manifest nor padding.
+    pub(crate) fn unused_bytes(&self, container: &Container, source: &Source) -> Result<u64> {
+        let blobs = self.objects.iter().flat_map(|object| &object.parts).map(|part| &part.blob);
+        let own = blobs.filter(|blob| blob.shard.is_none() && blob.len > 0);
+        let mut ranges: Vec<_> = own.map(|blob| (blob.offset, blob.offset + blob.len)).collect();
+        ranges.push((container.manifest.start, container.manifest.end));
+        ranges.sort_unstable();
+        let last_end =
+            ranges.iter().map(|range| range.1).filter(|&end| end <= container.manifest.start).max();
+        container.check_single(source, last_end)?;
+        ranges.push((container.heap.end, container.heap.end));
+        let (mut reached, mut unused) = (0, 0);
+        for (start, end) in ranges {
+            let gap = start.saturating_sub(reached);
+            unused += if gap > MAX_PADDING { gap } else { 0 };
+            reached = end.max(reached);
+        }
+        Ok(unused)
+    }
+
     fn heap(&self, shard: Option<&str>, container: &Container) -> Result<Range<u64>> {
         let Some(name) = shard else { return Ok(container.heap.clone()) };
         let unlisted = || Error::damaged(format!("its shard {name:?} is not in the shard table"));
         Ok(heap_v2(self.shards.get(name).ok_or_else(unlisted)?.size))
     }
-}
-
-/// The start of a root or an object to be written.
-fn with_attributes(attributes: &Attributes) -> Attributes {
-    (!attributes.is_empty()).then(|| ("attributes", attributes.clone())).into_iter().collect()
-}
-
-/// The fields of a part that both written versions spell alike.
-fn part_fields(part: &Part, version: Version) -> Result<Attributes> {
-    let (stored, logical) = dtype::names(&part.dtype.clone()?, version)?;
-    let digest = part.blob.digest.as_ref().map(|digest| &*digest.0);
-    let fields = [("dtype", Some(stored)), ("type", logical), ("digest", digest)];
-    Ok(fields.into_iter().filter_map(|(key, value)| Some((key, value?))).collect())
 }

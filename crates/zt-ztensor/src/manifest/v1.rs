@@ -2,14 +2,15 @@
 
 use zt_core::{Attributes, ByteOrder, DType, Error, Result, Value};
 
-use super::Manifest;
+use super::model::{Manifest, part_fields, with_attributes};
 use crate::cbor::Item;
 use crate::digest::Digest;
+use crate::dtype;
 use crate::encoding::{self, Gauge};
 use crate::object::{
     Blob, DATA, DENSE, Encoding, Object, Part, SPARSE_COO, SPARSE_CSR, byte_size, element_count,
 };
-use crate::{Version, dtype};
+use crate::version::Version;
 
 const VERSION_WRITTEN: &str = "1.2.0";
 const ZSTD: &str = "zstd";
@@ -127,20 +128,20 @@ pub(crate) fn compose(attributes: &Attributes, objects: &[Object]) -> Result<Att
     let mut described = Attributes::new();
     for object in objects {
         let components = object.parts.iter().map(|part| Ok((&*part.name, component(part)?)));
-        let mut fields = super::with_attributes(&object.attributes);
+        let mut fields = with_attributes(&object.attributes);
         fields.insert("shape", object.shape.clone());
         fields.insert("format", &*object.layout);
         fields.insert("components", components.collect::<Result<Attributes>>()?);
         described.insert(&*object.name, fields);
     }
-    let mut root = super::with_attributes(attributes);
+    let mut root = with_attributes(attributes);
     root.insert("version", VERSION_WRITTEN);
     root.insert("objects", described);
     Ok(root)
 }
 
 fn component(part: &Part) -> Result<Value> {
-    let mut fields = super::part_fields(part, Version::V1_2)?;
+    let mut fields = part_fields(part, Version::V1_2)?;
     fields.insert("offset", part.blob.offset);
     fields.insert("length", part.blob.len);
     if part.blob.encoding == Encoding::Zstd {

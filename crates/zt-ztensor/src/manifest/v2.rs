@@ -2,15 +2,16 @@
 
 use zt_core::{Attributes, Error, Result, Value};
 
-use super::Manifest;
+use super::model::{Manifest, part_fields, with_attributes};
 use crate::cbor::Item;
 use crate::digest::Digest;
+use crate::dtype;
 use crate::object::{Blob, DENSE, Encoding, Object, Part, SPARSE_COO, SPARSE_CSR};
 use crate::shard::Shard;
-use crate::{Version, dtype};
+use crate::version::Version;
 
 const ZSTD: &str = "zt.zstd-seekable/1";
-const LONGEST_NAME: usize = 1024;
+const MAX_NAME_LEN: usize = 1024;
 const MAX_AXES: usize = 64;
 
 /// Layouts that mean the same in every version, with their names in version 2.
@@ -23,7 +24,7 @@ const OLD_LAYOUT_PREFIX: &str = "zt-io.v1.";
 
 /// §3.5.
 pub(crate) fn is_name(name: &str) -> bool {
-    (1..=LONGEST_NAME).contains(&name.len()) && !name.contains('\0')
+    (1..=MAX_NAME_LEN).contains(&name.len()) && !name.contains('\0')
 }
 
 fn check_name(name: &str) -> Result<&str> {
@@ -116,19 +117,19 @@ pub(crate) fn compose(attributes: &Attributes, objects: &[Object]) -> Result<Att
     let mut described = Attributes::new();
     for object in objects {
         let parts = object.parts.iter().map(|part| Ok((&*part.name, compose_part(part)?)));
-        let mut fields = super::with_attributes(&object.attributes);
+        let mut fields = with_attributes(&object.attributes);
         fields.insert("shape", object.shape.clone());
         fields.insert("layout", layout_id(&object.layout));
         fields.insert("parts", parts.collect::<Result<Attributes>>()?);
         described.insert(&*object.name, fields);
     }
-    let mut root = super::with_attributes(attributes);
+    let mut root = with_attributes(attributes);
     root.insert("objects", described);
     Ok(root)
 }
 
 fn compose_part(part: &Part) -> Result<Value> {
-    let mut fields = super::part_fields(part, Version::V2)?;
+    let mut fields = part_fields(part, Version::V2)?;
     fields.insert("blob", vec![part.blob.offset, part.blob.len]);
     if part.blob.encoding == Encoding::Zstd {
         fields.insert("encoding", ZSTD);

@@ -8,25 +8,27 @@ use std::io::{self, BufWriter, Write};
 use zt_core::codec::Sink;
 use zt_core::{Archive, Context, DType, Entry, Result};
 
+use crate::cbor;
 use crate::container::{self, ALIGNMENT_V1, ALIGNMENT_V2, MAGIC_V1, MAGIC_V2};
 use crate::digest::Hasher;
 use crate::manifest::{v1, v2};
 use crate::object::{Blob, Encoding, Part};
 use crate::sparse::Indices;
-use crate::{Version, Ztensor, cbor};
+use crate::version::Version;
 use frames::Frames;
 
 pub(crate) fn write(
-    options: &Ztensor,
+    version: Version,
+    compress: bool,
     archive: &Archive,
     sink: &mut Sink<'_>,
     context: &Context,
 ) -> Result<()> {
-    let (magic, alignment) = match options.version {
+    let (magic, alignment) = match version {
         Version::V1_2 => (MAGIC_V1, ALIGNMENT_V1),
         Version::V2 => (MAGIC_V2, ALIGNMENT_V2),
     };
-    let plans = plan::plan(archive, options.version, context)?;
+    let plans = plan::plan(archive, version, context)?;
     let mut file = Tap::new(sink, None);
     file.write_all(&magic)?;
 
@@ -34,36 +36,37 @@ pub(crate) fn write(
     for mut plan in plans {
         for (part, entry) in plan.object.parts.iter_mut().zip(&plan.entries) {
             file.pad(alignment)?;
-            part.blob = write_blob(options, part, entry, &mut file, context)?;
+            part.blob = write_blob(version, compress, part, entry, &mut file, context)?;
         }
         objects.push(plan.object);
     }
 
-    let root = match options.version {
+    let root = match version {
         Version::V1_2 => v1::compose(archive.attributes(), &objects)?,
         Version::V2 => v2::compose(archive.attributes(), &objects)?,
     };
     let manifest = cbor::encode(&root.into());
     file.pad(alignment)?;
-    let footer = container::footer(options.version, file.len, &manifest)?;
+    let footer = container::footer(version, file.len, &manifest)?;
     file.write_all(&manifest)?;
     Ok(file.write_all(&footer)?)
 }
 
 fn write_blob(
-    options: &Ztensor,
+    version: Version,
+    compress: bool,
     part: &Part,
     entry: &Entry,
     file: &mut Tap<impl Write>,
     context: &Context,
 ) -> Result<Blob> {
     // Version 1.2 hashes the stored bytes, and version 2 the decoded ones.
-    let is_v2 = options.version == Version::V2;
+    let is_v2 = version == Version::V2;
     let (of_stored, of_decoded) =
         if is_v2 { (None, Some(Hasher::xxh3())) } else { (Some(Hasher::Crc32c(0)), None) };
     let offset = file.len;
     let mut stored = Tap::new(file, of_stored);
-    let (encoding, of_decoded) = if options.compress && part.size > 0 {
+    let (encoding, of_decoded) = if compress && part.size > 0 {
         let mut decoded = Tap::new(Frames::new(&mut stored, context), of_decoded);
         write_elements(part, entry, &mut decoded)?;
         decoded.inner.finish(is_v2)?;

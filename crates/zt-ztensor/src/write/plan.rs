@@ -4,11 +4,12 @@ use std::collections::{HashMap, HashSet};
 
 use zt_core::{Archive, Attributes, Context, DType, Entry, Error, ErrorKind, Kind, Result};
 
+use crate::dtype;
 use crate::manifest::v2;
 use crate::object::{Blob, DATA, DENSE, Object, Part};
 use crate::profile::{self, BLOCK_LEN, BLOCK_SIZE};
 use crate::sparse::Pattern;
-use crate::{Version, dtype};
+use crate::version::Version;
 
 /// An object whose blobs have no place yet, and the entry behind each of its parts.
 pub(super) struct Plan {

@@ -65,7 +65,7 @@ fn a_changed_manifest_fails_its_hash() {
 fn quantized_groups_must_fit_their_parameters() {
     assert_damage(&open(edited(b"dbits\x04", b"dbits\x02")).unwrap_err(), "`packing`");
     assert_damage(&open(edited(b"size\x10", b"size\x08")).unwrap_err(), "\"scales\"");
-    assert_damage(&open(edited(b"gimplied", b"ftensor")).unwrap_err(), "\"zeros\"");
+    assert_damage(&open(edited(b"gimplied", b"ftensor")).unwrap_err(), "parts data, scales, zeros");
 }
 
 #[test]
@@ -151,4 +151,13 @@ fn a_shard_is_found_beside_its_root_and_must_be_the_one_described() {
 
     let escaping = replace(&manifest, b"\xa1aa", b"\xa1d../a");
     assert_damage(&open(container(&[], &escaping)).unwrap_err(), "shard's name");
+}
+
+#[test]
+fn files_that_were_joined_are_refused() {
+    for name in ["v0_1.zt", "v1_0.zt", "v1_2.zt", "v2.zt"] {
+        assert!(open(fixture(name)).unwrap().remarks().is_empty(), "{name}");
+        let error = open(fixture(name).repeat(2)).unwrap_err();
+        assert!(error.message().contains("joined"), "{name}: {error}");
+    }
 }
