@@ -109,7 +109,15 @@ fn lay_out(prefix: &Path, out: &Path, folder: &Path) -> Result {
             files.push(path);
         }
     }
-    Ok(files.iter().try_for_each(|file| replace(file, folder))?)
+    files.iter().try_for_each(|file| replace(file, folder))?;
+    // What an earlier version left would otherwise be shipped too.
+    for entry in fs::read_dir(folder)? {
+        let path = entry?.path();
+        if !files.iter().any(|file| file.file_name() == path.file_name()) {
+            fs::remove_file(path)?;
+        }
+    }
+    Ok(())
 }
 
 /// Copies by way of a rename, since a running program may have the old file mapped.

@@ -9,7 +9,7 @@ use crate::ffi::Shim;
 /// Whether this build has FFmpeg, by either feature.
 pub const IS_ENABLED: bool = cfg!(any(feature = "system", feature = "bundled"));
 
-const COMMANDS: &str = "run `cargo install --path crates/zt-cli --features ffmpeg-bundled` for the command, \
+pub(crate) const COMMANDS: &str = "run `cargo install --path crates/zt-cli --features ffmpeg-bundled` for the command, \
     or `cargo xtask wheel` for Python";
 
 /// The error for `what`, such as `HEVC`, in a build without FFmpeg.
