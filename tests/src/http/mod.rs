@@ -1,7 +1,13 @@
 //! HTTP sources, against a server of our own.
 
+mod economy;
+mod recovery;
+mod secrets;
 mod server;
+mod siblings;
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::Duration;
 
 use zt::{Archive, Entry, ErrorKind, Http, SaveOptions, Tensor};
@@ -167,11 +173,48 @@ fn a_range_other_than_the_one_asked_for_is_an_error() {
 }
 
 #[test]
-fn a_file_that_names_other_files_fetches_nothing_else() {
-    let index = br#"{"metadata": {}, "weight_map": {"w": "shard.safetensors"}}"#;
-    let server = Server::start(|request| request.partial(index, ""));
-    let error = zt::load(server.url("model.safetensors.index.json")).unwrap_err();
-    assert_eq!((error.kind(), server.requests()), (ErrorKind::Unsupported, 1));
+fn encodings_that_change_nothing_are_accepted() {
+    for coding in ["", "Identity", "AWS-Chunked", "aws-chunked, identity", "aws-chunked,gzip"] {
+        let headers = format!("Content-Encoding: {coding}\r\n");
+        match load(Http::new(), &serving(move |request, object| request.partial(object, &headers)))
+        {
+            Err(error) => {
+                assert!(coding.ends_with("gzip") && error.message().contains("gzip"), "{error}")
+            }
+            Ok(found) => assert!(found == array() && !coding.ends_with("gzip")),
+        }
+    }
+}
+
+#[test]
+fn a_weak_tag_is_the_same_tag() {
+    let server = serving(|request, object| {
+        request.partial(object, ["ETag: \"a\"\r\n", "ETag: W/\"a\"\r\n"][request.number % 2])
+    });
+    assert_eq!(load(Http::new(), &server).unwrap(), array());
+}
+
+#[test]
+fn a_server_need_not_state_the_size() {
+    for (follows_suffixes, last_is_whole) in [(true, false), (false, true)] {
+        let is_whole = Arc::new(AtomicBool::new(false));
+        let seen = is_whole.clone();
+        let server = serving(move |request, object| {
+            seen.store(request.range == WHOLE, SeqCst);
+            let range = match request.header("Range") {
+                None => return response(200, "", object),
+                Some("bytes=-1") if follows_suffixes => object.len() - 1..object.len(),
+                Some("bytes=-1") => return response(416, "", b""),
+                Some(_) => request.range,
+            };
+            let headers = format!("Content-Range: bytes {}-{}/*\r\n", range.start, range.end - 1);
+            response(206, &headers, &object[range])
+        });
+        assert_eq!(
+            (load(Http::new(), &server).unwrap(), is_whole.load(SeqCst)),
+            (array(), last_is_whole)
+        );
+    }
 }
 
 #[test]

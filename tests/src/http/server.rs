@@ -1,6 +1,6 @@
 //! An HTTP server on the loopback interface, whose answers a test decides.
 
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::ops::Range;
 use std::sync::Arc;
@@ -10,14 +10,23 @@ use std::thread;
 /// The range of a request that names none.
 pub(super) const WHOLE: Range<usize> = 0..usize::MAX;
 
+/// After an answer that ends in this, the server is silent until the client leaves.
+pub(super) const STALL: &[u8] = b"stall";
+
 pub(super) struct Request {
     /// How many came before it.
     pub(super) number: usize,
     pub(super) target: String,
     pub(super) range: Range<usize>,
+    lines: Vec<String>,
 }
 
 impl Request {
+    pub(super) fn header(&self, name: &str) -> Option<&str> {
+        let mut fields = self.lines.iter().filter_map(|line| line.split_once(": "));
+        fields.find(|(found, _)| found.eq_ignore_ascii_case(name)).map(|(_, value)| value)
+    }
+
     /// The right answer for an object of these bytes.
     pub(super) fn partial(&self, object: &[u8], headers: &str) -> Vec<u8> {
         let Range { start, end } = self.range.start..self.range.end.min(object.len());
@@ -101,10 +110,17 @@ fn serve(
         line.to_ascii_lowercase().strip_prefix("range: bytes=").map(str::to_owned)
     });
     let range = match range.as_ref().and_then(|range| range.split_once('-')) {
+        // A test that expects a suffix finds it among the headers.
+        Some(("", _)) => 0..0,
         Some((first, last)) => first.parse().ok()?..last.parse::<usize>().ok()? + 1,
         None => WHOLE,
     };
-    let bytes = answer(Request { number: counters.requests.fetch_add(1, SeqCst), target, range });
+    let number = counters.requests.fetch_add(1, SeqCst);
+    let bytes = answer(Request { number, target, range, lines });
     counters.sent.fetch_add(bytes.len(), SeqCst);
-    stream.write_all(&bytes).ok()
+    stream.write_all(&bytes).ok()?;
+    if bytes.ends_with(STALL) {
+        let _ = stream.read(&mut [0]);
+    }
+    Some(())
 }

@@ -1,162 +1,161 @@
-//! Requests, with timeouts and retries.
+//! Requests for one URL: their headers, proxies and redirects.
 
-use std::io;
-use std::ops::Range;
-use std::sync::{Mutex, PoisonError};
+use std::io::{self, Read};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use ureq::http::{Response, StatusCode};
-use ureq::tls::{RootCerts, TlsConfig};
-use ureq::{Agent, Body};
+use ureq::http::HeaderMap;
+use ureq::http::header::{AUTHORIZATION, LOCATION};
+use ureq::{Agent, Proxy};
 use zt_core::{Context, Error, ErrorKind, Result};
 
-use super::Http;
+use super::failure::{Failure, Retries};
+use super::reply::Reply;
+use super::url::Url;
+use super::{proxy, transport};
 
-const FIRST_PAUSE: Duration = Duration::from_millis(100);
-const LONGEST_PAUSE: Duration = Duration::from_secs(10);
+const MAX_REDIRECTS: usize = 10;
 
-pub(super) enum Failure {
-    /// Worth another try, after the pause that the server asked for, if any.
-    Passing(Error, Option<Duration>),
-    Final(Error),
+/// Reading a redirect's text keeps its connection, which is not worth more than this.
+const MAX_REDIRECT_BODY: u64 = 16 << 10;
+
+/// What a file and its siblings share.
+pub(super) struct Session {
+    timeout: Duration,
+    retries: u32,
+    headers: HeaderMap,
+    context: Context,
+    /// One for each proxy, with the process that made it: a forked child must not share its
+    /// parent's connections.
+    agents: Mutex<Vec<(u32, Option<Proxy>, Agent)>>,
 }
 
-impl From<Error> for Failure {
-    fn from(error: Error) -> Self {
-        Self::Final(error)
+impl Session {
+    pub(super) fn new(
+        timeout: Duration,
+        retries: u32,
+        headers: HeaderMap,
+        context: &Context,
+    ) -> Self {
+        Self { timeout, retries, headers, context: context.clone(), agents: Mutex::default() }
+    }
+
+    fn agent(&self, url: &Url) -> Result<Agent> {
+        let (process, proxy) =
+            (std::process::id(), proxy::choose(url, |name| std::env::var(name).ok())?);
+        let mut agents = lock(&self.agents);
+        if let Some((.., agent)) = agents.iter().find(|kept| kept.0 == process && kept.1 == proxy) {
+            return Ok(agent.clone());
+        }
+        let agent = transport::new_agent(self.timeout, proxy.clone(), &self.context);
+        agents.push((process, proxy, agent.clone()));
+        Ok(agent)
     }
 }
 
-impl Failure {
-    pub(super) fn broken(error: io::Error) -> Self {
-        Self::Passing(Error::new(ErrorKind::Io, format!("the transfer broke off: {error}")), None)
-    }
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 pub(super) struct Client {
-    url: String,
-    options: Http,
-    pub(super) context: Context,
-    /// With the process that made it: a forked child must not share its parent's connections.
-    agent: Mutex<(u32, Agent)>,
+    session: Arc<Session>,
+    url: Url,
+    /// Where the redirects last led. Hubs count the requests to the first URL against a quota.
+    target: Mutex<Option<Url>>,
 }
 
 impl Client {
-    pub(super) fn new(url: &str, options: Http, context: &Context) -> Self {
-        Self {
-            url: url.to_owned(),
-            options,
-            context: context.clone(),
-            agent: Mutex::new((std::process::id(), new_agent(options))),
-        }
+    pub(super) fn new(session: Arc<Session>, url: Url) -> Self {
+        Self { session, url, target: Mutex::default() }
     }
 
-    fn agent(&self) -> Agent {
-        let mut agent = self.agent.lock().unwrap_or_else(PoisonError::into_inner);
-        if agent.0 != std::process::id() {
-            *agent = (std::process::id(), new_agent(self.options));
-        }
-        agent.1.clone()
+    pub(super) fn context(&self) -> &Context {
+        &self.session.context
     }
 
-    /// Asks for `range` and hands the response to `receive`, again if either fails in passing.
-    /// It is always a GET, since a pre-signed link is signed for one method.
+    pub(super) fn retries(&self) -> Retries<'_> {
+        Retries::new(self.session.retries, self.context())
+    }
+
+    /// Hands the reply of [`request`](Self::request) to `receive`, again if either fails in passing.
     pub(super) fn get<T>(
         &self,
-        range: Option<Range<u64>>,
-        mut receive: impl FnMut(Response<Body>) -> Result<T, Failure>,
+        range: Option<&str>,
+        mut receive: impl FnMut(Reply) -> Result<T, Failure>,
     ) -> Result<T> {
-        let mut tries = 0;
+        let mut retries = self.retries();
         loop {
-            self.context.check_interrupt()?;
-            match self.request(range.as_ref()).and_then(&mut receive) {
+            match self.request(range).and_then(&mut receive) {
                 Ok(result) => return Ok(result),
-                Err(Failure::Passing(_, asked)) if tries < self.options.retries => {
-                    std::thread::sleep(
-                        asked.unwrap_or(FIRST_PAUSE * (1 << tries.min(10))).min(LONGEST_PAUSE),
-                    );
-                    tries += 1;
-                }
-                Err(Failure::Passing(error, _)) if tries > 0 => {
-                    return Err(Error::new(
-                        error.kind(),
-                        format!("{} (tried {} times)", error.message(), tries + 1),
-                    ));
-                }
-                Err(Failure::Passing(error, _) | Failure::Final(error)) => return Err(error),
+                Err(failure) => retries.pause(failure)?,
             }
         }
     }
 
-    fn request(&self, range: Option<&Range<u64>>) -> Result<Response<Body>, Failure> {
-        let mut request = self.agent().get(&self.url);
+    /// Asks once for `range`, such as `0-99`, or for everything. The reply is a 200, or for a
+    /// range a 206 or 416.
+    pub(super) fn request(&self, range: Option<&str>) -> Result<Reply, Failure> {
+        let kept = lock(&self.target).clone();
+        if let Some(target) = kept {
+            // Services tell that a link has expired in many ways, and a mirror may just be gone.
+            match self.follow(target, range) {
+                Err(Failure::Final(error)) if error.kind() == ErrorKind::Io => {
+                    *lock(&self.target) = None
+                }
+                Err(failure @ Failure::Passing(_, None)) => {
+                    *lock(&self.target) = None;
+                    return Err(failure);
+                }
+                outcome => return outcome,
+            }
+        }
+        self.follow(self.url.clone(), range)
+    }
+
+    fn follow(&self, mut url: Url, range: Option<&str>) -> Result<Reply, Failure> {
+        let failed = |message| Error::new(ErrorKind::Io, message);
+        for redirects in 0..=MAX_REDIRECTS {
+            let reply = self.send(&url, range)?;
+            match (reply.status().as_u16(), range) {
+                (200, _) | (206 | 416, Some(_)) => {
+                    if redirects > 0 {
+                        *lock(&self.target) = Some(url);
+                    }
+                    return Ok(reply);
+                }
+                (301 | 302 | 303 | 307 | 308, _) => {
+                    let next = reply
+                        .0
+                        .headers()
+                        .get(LOCATION)
+                        .and_then(|to| url.follow(to.as_bytes()).ok());
+                    url = next.ok_or_else(|| failed("the server redirects to no HTTP URL"))?;
+                    let mut text = reply.0.into_body().into_reader().take(MAX_REDIRECT_BODY);
+                    let _ = io::copy(&mut text, &mut io::sink());
+                }
+                _ => return Err(Failure::refused(&reply)),
+            }
+        }
+        Err(failed("too many redirects").into())
+    }
+
+    /// It is always a GET, since a pre-signed link is signed for one method.
+    fn send(&self, url: &Url, range: Option<&str>) -> Result<Reply, Failure> {
+        self.context().check_interrupt()?;
+        let is_trusted = self.url.trusts(url);
+        let mut headers = if is_trusted { self.session.headers.clone() } else { HeaderMap::new() };
+        let inherited = self.url.credentials.as_ref().filter(|_| is_trusted);
+        if let Some(credentials) = url.credentials.as_ref().or(inherited) {
+            headers.entry(AUTHORIZATION).or_insert_with(|| credentials.clone());
+        }
+        let mut request =
+            self.session.agent(url)?.get(&url.uri).header("Accept-Encoding", "identity");
+        for (name, value) in &headers {
+            request = request.header(name, value);
+        }
         if let Some(range) = range {
-            request = request.header("Range", format!("bytes={}-{}", range.start, range.end - 1));
+            request = request.header("Range", format!("bytes={range}"));
         }
-        let response = request.header("Accept-Encoding", "identity").call().map_err(classify)?;
-        let status = response.status();
-        let refusal = |kind: io::ErrorKind| {
-            Error::from(io::Error::new(kind, format!("the server answered {status}")))
-        };
-        match status.as_u16() {
-            200 => Ok(response),
-            206 | 416 if range.is_some() => Ok(response),
-            408 | 429 | 500.. => {
-                let asked =
-                    header(&response, "Retry-After").and_then(|seconds| seconds.parse().ok());
-                Err(Failure::Passing(refusal(io::ErrorKind::Other), asked.map(Duration::from_secs)))
-            }
-            _ if status == StatusCode::NOT_FOUND => Err(refusal(io::ErrorKind::NotFound).into()),
-            401 | 403 => Err(refusal(io::ErrorKind::PermissionDenied).into()),
-            _ => Err(refusal(io::ErrorKind::Other).into()),
-        }
-    }
-}
-
-pub(super) fn header<'a>(response: &'a Response<Body>, name: &str) -> Option<&'a str> {
-    response.headers().get(name)?.to_str().ok()
-}
-
-fn new_agent(options: Http) -> Agent {
-    #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds in seconds")]
-    let provider = rustls::crypto::ring::default_provider();
-    let tls = TlsConfig::builder()
-        .root_certs(RootCerts::PlatformVerifier)
-        .unversioned_rustls_crypto_provider(provider.into());
-    let timeout = Some(options.timeout);
-    Agent::config_builder()
-        .tls_config(tls.build())
-        .http_status_as_error(false)
-        .user_agent(concat!("zt/", env!("CARGO_PKG_VERSION")))
-        .timeout_resolve(timeout)
-        .timeout_connect(timeout)
-        .timeout_send_request(timeout)
-        .timeout_recv_response(timeout)
-        .timeout_per_read(timeout)
-        .build()
-        .into()
-}
-
-/// Some of `ureq`'s messages quote the URL, so only those known not to are passed on.
-fn classify(error: ureq::Error) -> Failure {
-    use ureq::Error as Cause;
-    let failed = |message: &str| Error::new(ErrorKind::Io, message);
-    match error {
-        Cause::Timeout(_) | Cause::BodyStalled => {
-            Failure::Passing(failed("the request timed out"), None)
-        }
-        // rustls reports a bad certificate this way.
-        Cause::Io(cause) if cause.kind() == io::ErrorKind::InvalidData => Error::from(cause).into(),
-        Cause::Io(cause) => {
-            Failure::Passing(failed(&format!("the connection failed: {cause}")), None)
-        }
-        Cause::ConnectionFailed => Failure::Passing(failed("the connection failed"), None),
-        Cause::HostNotFound
-        | Cause::TooManyRedirects
-        | Cause::RedirectFailed
-        | Cause::Rustls(_)
-        | Cause::Tls(_) => failed(&error.to_string()).into(),
-        Cause::BadUri(_) | Cause::Http(_) => Error::invalid("the URL is malformed").into(),
-        _ => failed("the server's answer is not valid HTTP").into(),
+        Ok(Reply(request.call()?))
     }
 }

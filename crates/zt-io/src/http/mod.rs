@@ -2,12 +2,22 @@
 
 mod cache;
 mod client;
+mod failure;
+mod headers;
 mod object;
+mod proxy;
+mod reply;
+mod transport;
+mod url;
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use zt_core::{Context, Result, Source};
+use zt_core::{Context, Error, Result, Source};
 
+use self::client::{Client, Session};
+pub(crate) use self::headers::Headers;
+use self::url::Url;
 use crate::input::without_secrets;
 
 /// Opens HTTP and HTTPS URLs, pre-signed S3 and GCS links included. A URL given to
@@ -15,7 +25,8 @@ use crate::input::without_secrets;
 ///
 /// Only the ranges that are read are fetched, with read-ahead while reading is sequential. A
 /// server that ignores ranges is downloaded from once, into a temporary file. If the object
-/// changes between requests, reading fails. Messages never show a URL's query.
+/// changes between requests, reading fails. Shards and sidecars are looked for beside the URL.
+/// Messages never show a URL's query.
 #[derive(Clone, Copy, Debug)]
 pub struct Http {
     timeout: Duration,
@@ -41,22 +52,42 @@ impl Http {
     }
 
     /// How often a request is repeated, after growing pauses, if it gets status 408, 429 or 5xx,
-    /// times out or breaks off. By default 4 times.
+    /// times out or breaks off. By default 4 times. A broken transfer goes on from where it
+    /// stopped, and the count starts again whenever bytes arrive.
     #[must_use]
     pub fn retries(self, retries: u32) -> Self {
         Self { retries, ..self }
     }
 
     /// Fetches the start of the object, which also tells its size. The context's interrupt
-    /// check is made between requests, and its limits bound a download of unknown length.
+    /// check is made during every wait, and its limits bound a download of unknown length.
     ///
     /// # Errors
     /// If the URL is malformed, or the server cannot be reached or refuses.
     pub fn open(&self, url: &str, context: &Context) -> Result<Source> {
-        let name = without_secrets(url);
-        match object::open(client::Client::new(url, *self, context)) {
-            Ok(source) => Ok(source.with_name(name)),
-            Err(error) => Err(error.with_path(name)),
-        }
+        self.open_with(url, &Headers::default(), context)
     }
+
+    /// As [`open`](Self::open), sending `headers` to the URL's own host and to no other.
+    pub(crate) fn open_with(
+        &self,
+        url: &str,
+        headers: &Headers,
+        context: &Context,
+    ) -> Result<Source> {
+        let name = without_secrets(url);
+        let start = || Ok((Url::parse(url)?, headers.checked()?));
+        let (url, headers) = start().map_err(|error: Error| error.with_path(&name))?;
+        open_in(Arc::new(Session::new(self.timeout, self.retries, headers, context)), url, &name)
+    }
+}
+
+fn open_in(session: Arc<Session>, url: Url, name: &str) -> Result<Source> {
+    let source = object::open(Client::new(session.clone(), url.clone()));
+    let source = source.map_err(|error| error.with_path(name))?.with_name(name);
+    Ok(source.with_siblings(move |relative| {
+        let url = url.sibling(relative)?;
+        let name = without_secrets(&url.uri.to_string());
+        open_in(session.clone(), url, &name)
+    }))
 }

@@ -1,110 +1,96 @@
 //! One remote object, which must stay the same from request to request.
 
 use std::io::{self, Read, Write};
-use std::ops::Range;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
 
-use ureq::Body;
-use ureq::http::{Response, StatusCode};
+use ureq::http::StatusCode;
 use zt_core::{Context, Error, ErrorKind, ReadAt, Result, Source};
 
-use super::cache::{Cache, MIN_FETCH};
-use super::client::{Client, Failure, header};
+use super::cache::{BLOCK, Cache};
+use super::client::Client;
+use super::failure::Failure;
+use super::reply::{Reply, Version, changed, wrong_range};
+use super::transport::{MAX_CONNECTIONS, POLL};
+
+/// A smaller part would spend more on its connection than it saves.
+const MIN_PART: usize = 4 << 20;
+
+enum Start {
+    /// The first bytes.
+    Part(Vec<u8>, Version),
+    Whole(Source),
+    Refused,
+}
 
 pub(super) fn open(client: Client) -> Result<Source> {
-    enum Start {
-        Part(Vec<u8>, Identity),
-        Whole(Source),
-        Refused,
-    }
-    let start = client.get(Some(0..MIN_FETCH), |response| match response.status() {
-        StatusCode::RANGE_NOT_SATISFIABLE => Ok(match header(&response, "Content-Range") {
-            Some("bytes */0") => Start::Whole(Source::from_bytes(Vec::<u8>::new())),
+    let context = client.context();
+    let start = client.get(Some(&format!("0-{}", BLOCK - 1)), |reply| match reply.status() {
+        StatusCode::OK => download(reply, context).map(Start::Whole),
+        StatusCode::RANGE_NOT_SATISFIABLE => Ok(match reply.version().size {
+            Some(0) => Start::Whole(Source::from_bytes(Vec::<u8>::new())),
             // Some servers refuse every range, or one that reaches past the end.
             _ => Start::Refused,
         }),
-        StatusCode::OK => download(response, &client.context).map(Start::Whole),
         _ => {
-            let (range, identity) = describe(&response)?;
-            let mut head = vec![0; range.end.min(MIN_FETCH) as usize];
-            receive(response, range, 0, &mut head)?;
-            Ok(Start::Part(head, identity))
+            let version = reply.version();
+            let mut head = vec![0; reply.range()?.end.min(BLOCK) as usize];
+            receive(reply, 0, &mut head, &mut 0)?;
+            Ok(Start::Part(head, version))
         }
     })?;
-    Ok(match start {
-        Start::Whole(source) => source,
-        Start::Refused => client.get(None, |response| download(response, &client.context))?,
-        Start::Part(head, identity) => {
-            Source::from_reader(Remote { client, identity, cache: Cache::new(head) })
+    match start {
+        Start::Whole(source) => return Ok(source),
+        Start::Part(head, mut version) => {
+            if version.size.is_none() {
+                version.size =
+                    measure(&client, &version)?.filter(|&size| size >= head.len() as u64);
+            }
+            if let Some(size) = version.size {
+                let (cache, whole) = (Cache::new(size, head), OnceLock::new());
+                return Ok(Source::from_reader(Remote { client, version, size, cache, whole }));
+            }
         }
+        Start::Refused => {}
+    }
+    client.get(None, |reply| download(reply, context))
+}
+
+/// A server need not state the size, but then the position of the last byte tells it.
+fn measure(client: &Client, version: &Version) -> Result<Option<u64>> {
+    client.get(Some("-1"), |reply| {
+        version.check_same(&reply.version())?;
+        // Some take the range for `0-1`.
+        let last = reply.range().ok().filter(|range| range.end - range.start == 1);
+        Ok(last.map(|range| range.end))
     })
 }
 
-/// What tells one version of an object from another.
-struct Identity {
-    size: u64,
-    tag: Option<String>,
-    modified: Option<String>,
-}
-
-impl Identity {
-    fn is_same(&self, other: &Self) -> bool {
-        // Copies of one object in different caches can differ in their dates.
-        let validators = self
-            .tag
-            .as_ref()
-            .zip(other.tag.as_ref())
-            .or(self.modified.as_ref().zip(other.modified.as_ref()));
-        self.size == other.size && validators.is_none_or(|(before, now)| before == now)
-    }
-}
-
-fn changed() -> Error {
-    Error::new(ErrorKind::Io, "the object changed on the server while it was being read")
-}
-
-fn wrong_range() -> Error {
-    Error::new(ErrorKind::Io, "the server did not send the range that was asked for")
-}
-
-/// The range that a response holds, and of which object.
-fn describe(response: &Response<Body>) -> Result<(Range<u64>, Identity)> {
-    let extent = || {
-        if response.status() == StatusCode::OK {
-            return response.body().content_length().map(|size| (0..size, size));
-        }
-        let (range, size) =
-            header(response, "Content-Range")?.strip_prefix("bytes ")?.split_once('/')?;
-        let (first, last) = range.split_once('-')?;
-        Some((first.parse().ok()?..last.parse::<u64>().ok()?.checked_add(1)?, size.parse().ok()?))
-    };
-    let (range, size) =
-        extent().filter(|(range, size)| range.end <= *size).ok_or_else(wrong_range)?;
-    let text = |name| header(response, name).map(str::to_owned);
-    Ok((range, Identity { size, tag: text("ETag"), modified: text("Last-Modified") }))
-}
-
-fn check_encoding(response: &Response<Body>) -> Result<()> {
-    match header(response, "Content-Encoding") {
-        None | Some("identity") => Ok(()),
-        Some(coding) => {
-            Err(Error::unsupported(format!("the server sends the object encoded as {coding:?}")))
-        }
-    }
-}
-
-/// Fills `buffer` with the bytes at `offset`, from a response that holds `range`.
+/// Fills `buffer` with the bytes at `offset`, as far as a 206 has them. `filled` grows with each
+/// byte that arrives, even if the rest does not.
 fn receive(
-    response: Response<Body>,
-    range: Range<u64>,
+    reply: Reply,
     offset: u64,
     buffer: &mut [u8],
+    filled: &mut usize,
 ) -> Result<(), Failure> {
-    check_encoding(&response)?;
-    let skip =
-        offset.checked_sub(range.start).filter(|_| !buffer.is_empty()).ok_or_else(wrong_range)?;
-    let mut body = response.into_body().into_reader();
-    io::copy(&mut body.by_ref().take(skip), &mut io::sink()).map_err(Failure::broken)?;
-    body.read_exact(buffer).map_err(Failure::broken)?;
+    let range =
+        Some(reply.range()?).filter(|range| range.contains(&offset)).ok_or_else(wrong_range)?;
+    let len = (range.end - offset).min(buffer.len() as u64) as usize;
+    let mut body = reply.into_body()?;
+    io::copy(&mut body.by_ref().take(offset - range.start), &mut io::sink())
+        .map_err(Failure::broken)?;
+    let mut rest = &mut buffer[..len];
+    while !rest.is_empty() {
+        let len = body.read(rest).map_err(Failure::broken)?;
+        if len == 0 {
+            return Err(Failure::broken(io::ErrorKind::UnexpectedEof.into()));
+        }
+        *filled += len;
+        rest = &mut rest[len..];
+    }
     // Seeing the end of the body is what returns the connection to the pool.
     let _ = body.read(&mut [0]);
     Ok(())
@@ -112,53 +98,109 @@ fn receive(
 
 struct Remote {
     client: Client,
-    identity: Identity,
+    version: Version,
+    size: u64,
     cache: Cache,
+    /// A copy, once the server has stopped following ranges.
+    whole: OnceLock<Source>,
 }
 
 impl Remote {
-    fn fetch(&self, mut offset: u64, mut buffer: &mut [u8]) -> Result<()> {
-        // A server may send less than was asked for.
-        while !buffer.is_empty() {
-            let len = self.client.get(Some(offset..offset + buffer.len() as u64), |response| {
-                if response.status() == StatusCode::RANGE_NOT_SATISFIABLE {
-                    return Err(changed().into());
-                }
-                let (range, identity) = describe(&response)?;
-                if !self.identity.is_same(&identity) {
-                    return Err(changed().into());
-                }
-                let len = range.end.saturating_sub(offset).min(buffer.len() as u64) as usize;
-                receive(response, range, offset, &mut buffer[..len]).map(|()| len)
-            })?;
-            offset += len as u64;
-            buffer = &mut buffer[len..];
+    fn fetch(&self, offset: u64, buffer: &mut [u8]) -> Result<()> {
+        let whole = match self.whole.get() {
+            Some(whole) => whole,
+            None if self.fetch_parts(offset, buffer)? => return Ok(()),
+            None => {
+                let whole = self.client.get(None, |reply| {
+                    self.version.check_same(&reply.version())?;
+                    download(reply, self.client.context())
+                })?;
+                self.whole.get_or_init(|| whole)
+            }
+        };
+        if whole.size() == self.size { whole.read_at(offset, buffer) } else { Err(changed()) }
+    }
+
+    /// As [`fetch_range`](Self::fetch_range), on several connections if there is much to fetch.
+    /// They wait more than they work, so there are more of them than cores.
+    fn fetch_parts(&self, offset: u64, buffer: &mut [u8]) -> Result<bool> {
+        let context = self.client.context();
+        let count = (buffer.len() / MIN_PART).min(MAX_CONNECTIONS);
+        let has_failed = AtomicBool::new(false);
+        if count < 2 || context.threads() == 1 {
+            return self.fetch_range(offset, buffer, &has_failed);
         }
-        Ok(())
+        let part_len = buffer.len().div_ceil(count);
+        thread::scope(|scope| {
+            let (sender, outcomes) = mpsc::channel();
+            for (start, part) in (offset..).step_by(part_len).zip(buffer.chunks_mut(part_len)) {
+                let (sender, has_failed) = (sender.clone(), &has_failed);
+                let work = move || sender.send(self.fetch_range(start, part, has_failed));
+                thread::Builder::new().spawn_scoped(scope, work)?;
+            }
+            drop(sender);
+            // The caller's thread goes on checking, as Python sees signals on that one alone.
+            let mut is_filled = true;
+            loop {
+                let outcome = match outcomes.recv_timeout(POLL) {
+                    Ok(outcome) => outcome,
+                    Err(RecvTimeoutError::Timeout) => context.check_interrupt().map(|()| true),
+                    Err(RecvTimeoutError::Disconnected) => return Ok(is_filled),
+                };
+                is_filled &= outcome.inspect_err(|_| has_failed.store(true, Relaxed))?;
+            }
+        })
+    }
+
+    /// Fills `buffer`, going on from where a transfer broke or the server stopped. False if the
+    /// server no longer follows ranges.
+    fn fetch_range(&self, offset: u64, buffer: &mut [u8], has_failed: &AtomicBool) -> Result<bool> {
+        let last = offset + buffer.len() as u64 - 1;
+        let (mut retries, mut filled, mut ignored) = (self.client.retries(), 0, 0);
+        // A cache may ignore a range once, while it fetches the object itself.
+        while filled < buffer.len() && ignored < 2 {
+            if has_failed.load(Relaxed) {
+                return Err(Error::new(ErrorKind::Io, "another part of the read failed"));
+            }
+            let (before, first) = (filled, offset + filled as u64);
+            let outcome = self.client.request(Some(&format!("{first}-{last}"))).and_then(|reply| {
+                self.version.check_same(&reply.version())?;
+                match reply.status() {
+                    StatusCode::OK => ignored += 1,
+                    StatusCode::RANGE_NOT_SATISFIABLE => return Err(changed().into()),
+                    _ => receive(reply, first, &mut buffer[before..], &mut filled)?,
+                }
+                Ok(())
+            });
+            if filled > before {
+                retries.reset();
+            }
+            outcome.or_else(|failure| retries.pause(failure))?;
+        }
+        Ok(filled == buffer.len())
     }
 }
 
 impl ReadAt for Remote {
     fn size(&self) -> u64 {
-        self.identity.size
+        self.size
     }
 
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> Result<()> {
-        self.cache.read(offset, buffer, self.size(), |offset, buffer| self.fetch(offset, buffer))
+        let fetch = |offset, buffer: &mut [u8]| self.fetch(offset, buffer);
+        self.cache.read(offset, buffer, self.client.context(), &fetch)
     }
 }
 
 /// Keeps all that a server without ranges sends, in a file that has no name.
-fn download(response: Response<Body>, context: &Context) -> Result<Source, Failure> {
-    check_encoding(&response)?;
-    let is_bounded = response.body().content_length().is_some();
-    let mut body = response.into_body().into_reader();
+fn download(reply: Reply, context: &Context) -> Result<Source, Failure> {
+    let is_bounded = reply.version().size.is_some();
+    let mut body = reply.into_body()?;
     let mut file = tempfile::tempfile().map_err(Error::from)?;
-    let (mut block, mut size) = (vec![0; MIN_FETCH as usize], 0);
+    let (mut block, mut size) = (vec![0; BLOCK as usize], 0);
     while let len @ 1.. = body.read(&mut block).map_err(Failure::broken)? {
         file.write_all(&block[..len]).map_err(Error::from)?;
         size += len as u64;
-        context.check_interrupt()?;
         if !is_bounded {
             context.check_decoded_bytes(size)?;
         }
