@@ -1,15 +1,16 @@
 //! Turns a stream into an entry: sampling, attributes, selections and threads.
 
-use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use zt_core::codec::{Decoder, Indices, Output, Verification};
-use zt_core::{Attributes, Context, DType, Entry, Error, Integrity, Result};
+use zt_core::{Axis, Context, DType, Entry, Error, Integrity, Result};
 
-use crate::Sampling;
+use crate::chain::Chain;
 use crate::mono::Mono;
-use crate::resample::{Ratio, Resampled};
-use crate::stream::{Reader, Spec, Stream};
+use crate::plan::Plan;
+use crate::resample::Resampled;
+use crate::sampling::Sampling;
+use crate::stream::{Cut, Opened, Reader, Spec, Stream};
 
 /// How many values are decoded between interrupt checks.
 const STEP_VALUES: usize = 1 << 16;
@@ -17,7 +18,12 @@ const STEP_VALUES: usize = 1 << 16;
 /// Unwanted positions that cost less to decode than to seek over.
 const CHEAP_GAP: usize = 1 << 10;
 
-type Open = Box<dyn Fn(&Context) -> Result<Arc<dyn Stream>> + Send + Sync>;
+/// Stands in for a lost end of unknown length: more than any filter reaches.
+const UNKNOWN_LOSS: u64 = 1 << 24;
+
+pub(crate) const AXES: &[Axis] = &[Axis::Sample, Axis::Channel];
+
+type Open = Box<dyn Fn(&Context) -> Result<Opened> + Send + Sync>;
 
 /// Audio as its headers describe it, and the way to its samples.
 pub(crate) struct Audio {
@@ -33,18 +39,28 @@ impl Audio {
     pub(crate) fn lazy(
         spec: Spec,
         len: Option<u64>,
-        open: impl Fn(&Context) -> Result<Arc<dyn Stream>> + Send + Sync + 'static,
+        open: impl Fn(&Context) -> Result<Opened> + Send + Sync + 'static,
     ) -> Self {
         Self { spec, len, stated_len: len, open: Box::new(open) }
     }
 
-    pub(crate) fn ready(spec: Spec, stream: Arc<dyn Stream>) -> Self {
-        Self::lazy(spec, Some(stream.len()), move |_| Ok(stream.clone()))
+    pub(crate) fn ready(spec: Spec, opened: Opened, context: &Context) -> Self {
+        let len = match &opened.cut {
+            None => Some(opened.stream.len()),
+            // Counting is what warns of the cut, even if the window then holds nothing.
+            Some(_) if context.salvages() => None,
+            Some(cut) => cut.declared,
+        };
+        Self::lazy(spec, len, move |_| Ok(opened.clone()))
+    }
+
+    pub(crate) fn spec(&self) -> &Spec {
+        &self.spec
     }
 
     /// Opens the stream at once, so that the length is known.
     pub(crate) fn opened(self, context: &Context) -> Result<Self> {
-        Ok(Self::ready(self.spec, (self.open)(context)?))
+        Ok(Self::ready(self.spec, (self.open)(context)?, context))
     }
 
     pub(crate) fn with_stated_len(self, stated_len: Option<u64>) -> Self {
@@ -60,7 +76,7 @@ impl Audio {
             Some(len) => Entry::decoded(name, DType::F32, &[to_usize(len)?, channels], decoder),
             None => Entry::counted(name, DType::F32, &[channels], decoder),
         };
-        Ok(entry?.with_attributes(attributes))
+        Ok(entry?.with_attributes(attributes).with_axes(AXES))
     }
 }
 
@@ -68,64 +84,13 @@ fn to_usize(len: u64) -> Result<usize> {
     usize::try_from(len).map_err(|_| Error::unsupported(format!("{len} samples are too many")))
 }
 
-/// A [`Sampling`], resolved against the stored rate and channels.
-pub(crate) struct Plan {
-    rate: u32,
-    channels: usize,
-    ratio: Option<Ratio>,
-    window: Range<u64>,
-}
-
-impl Plan {
-    pub(crate) fn new(spec: &Spec, sampling: Sampling) -> Result<Self> {
-        let rate = sampling.rate.unwrap_or(spec.rate);
-        Ok(Self {
-            rate,
-            channels: if sampling.mono { 1 } else { spec.channels },
-            ratio: (rate != spec.rate).then(|| Ratio::new(spec.rate, rate)).transpose()?,
-            window: sampling.positions(rate)?,
-        })
-    }
-
-    /// Whether the values are those that are stored.
-    pub(crate) fn keeps_values(&self, spec: &Spec) -> bool {
-        self.ratio.is_none() && self.channels == spec.channels
-    }
-
-    /// The positions of the result that are kept, out of `stored` samples.
-    pub(crate) fn window(&self, stored: u64) -> Range<u64> {
-        let len = self.ratio.map_or(stored, |ratio| ratio.len(stored));
-        self.window.start.min(len)..self.window.end.min(len)
-    }
-
-    fn len(&self, stored: u64) -> u64 {
-        let window = self.window(stored);
-        window.end - window.start
-    }
-
-    pub(crate) fn attributes(&self, spec: &Spec, stored: Option<u64>) -> Attributes {
-        let mut attributes = Attributes::new();
-        attributes.insert("sample_rate", self.rate);
-        attributes.insert("channels", self.channels);
-        attributes.insert("codec", spec.codec);
-        attributes.insert("time_base", format!("1/{}", self.rate));
-        if let Some(stored) = stored {
-            attributes.insert("duration", self.len(stored) as f64 / f64::from(self.rate));
-        }
-        if let Some(format) = &spec.sample_format {
-            attributes.insert("sample_format", format.as_str());
-        }
-        if let Some(frame_size) = spec.frame_size {
-            attributes.insert("frame_size", frame_size);
-        }
-        attributes
-    }
-}
-
 #[derive(Clone)]
 struct Streams {
     stored: Arc<dyn Stream>,
     sampled: Arc<dyn Stream>,
+    /// How many stored samples are there, and why any others are not.
+    present: u64,
+    cut: Option<Cut>,
 }
 
 struct AudioDecoder {
@@ -140,12 +105,26 @@ impl AudioDecoder {
         if let Some(streams) = &*streams {
             return Ok(streams.clone());
         }
-        let stored = (self.audio.open)(context)?;
+        let Opened { stream: mut stored, cut } = (self.audio.open)(context)?;
+        let present = stored.len();
+        if let Some(cut) = &cut {
+            if present == 0 {
+                return Err(cut.error.clone());
+            }
+            if !context.salvages()
+                && let Err(error) = cut.salvage(present, context)
+            {
+                let declared = self.audio.len.or(cut.declared);
+                let lost = declared.map_or(UNKNOWN_LOSS, |len| len.saturating_sub(present));
+                let mut chain = Chain::new(stored, self.audio.spec.channels);
+                chain.push_lost(lost, error);
+                stored = Arc::new(chain);
+            }
+        }
         if let Some(declared) = self.audio.len.filter(|&len| len != stored.len()) {
-            return Err(Error::damaged(format!(
-                "the header says {declared} samples, but {} are there",
-                stored.len()
-            )));
+            let fault = format!("the header says {declared} samples, but {present} are there");
+            // Under salvage no length is taken from a header, so this only adds the advice.
+            context.salvage(Error::damaged(fault), "all of them are read")?;
         }
         let mut sampled = stored.clone();
         if self.plan.channels != self.audio.spec.channels {
@@ -154,7 +133,7 @@ impl AudioDecoder {
         if let Some(ratio) = self.plan.ratio {
             sampled = Arc::new(Resampled::new(sampled, self.plan.channels, ratio, context)?);
         }
-        Ok(streams.insert(Streams { stored, sampled }).clone())
+        Ok(streams.insert(Streams { stored, sampled, present, cut }).clone())
     }
 
     /// Fills `output` with `rows`, from slot `slot` on.
@@ -199,7 +178,7 @@ impl Decoder for AudioDecoder {
     fn decode(&self, output: &mut Output<'_>, context: &Context) -> Result<()> {
         let stream = self.streams(context)?.sampled;
         let rows = output.rows();
-        let worthwhile = rows.bounds().len() as u64 / stream.least_segment().max(1);
+        let worthwhile = rows.bounds().len() as u64 / stream.min_segment().max(1);
         let segments = worthwhile.clamp(1, context.threads() as u64) as usize;
         let segment_rows = rows.len().div_ceil(segments);
 
@@ -218,10 +197,21 @@ impl Decoder for AudioDecoder {
     }
 
     fn count(&self, context: &Context) -> Result<usize> {
-        to_usize(self.plan.len(self.streams(context)?.stored.len()))
+        let Streams { stored, present, cut, .. } = self.streams(context)?;
+        if let Some(cut) = cut
+            && !self.plan.ends_within(present)
+            && (context.salvages() || cut.declared.is_none())
+        {
+            cut.salvage(present, context)?;
+        }
+        to_usize(self.plan.len(stored.len()))
     }
 
     fn verify(&self, verification: &Verification<'_>) -> Result<Integrity> {
-        self.streams(verification.context())?.stored.verify(verification)
+        let Streams { stored, present, cut, .. } = self.streams(verification.context())?;
+        if let Some(cut) = cut {
+            cut.salvage(present, verification.context())?;
+        }
+        stored.verify(verification)
     }
 }

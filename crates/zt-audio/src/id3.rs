@@ -9,6 +9,9 @@ const HEADER_LEN: u64 = 10;
 const V1_LEN: u64 = 128;
 const APE_HEADER_LEN: u64 = 32;
 
+/// The bytes that tell the length of any kind of tag.
+pub(crate) const MAX_HEADER_LEN: u64 = APE_HEADER_LEN;
+
 /// Taggers that prepend a tag instead of replacing one leave a few, never more.
 const MAX_LEADING_TAGS: usize = 64;
 
@@ -38,7 +41,7 @@ fn ape_fields(bytes: &[u8]) -> Option<(u64, u32)> {
     Some((u32::from_le_bytes(*words.get(1)?).into(), u32::from_le_bytes(*words.get(3)?)))
 }
 
-/// The length of the tag of any kind that `bytes`, 32 or all there are, start with.
+/// The length of the tag of any kind that `bytes` start with.
 pub(crate) fn tag_len(bytes: &[u8]) -> Option<u64> {
     let ape = || ape_fields(bytes).map(|(size, _)| size + APE_HEADER_LEN);
     v2_len(bytes).or_else(ape).or_else(|| bytes.starts_with(b"TAG").then_some(V1_LEN))

@@ -1,4 +1,4 @@
-//! Decodes audio files to sample-exact arrays, and encodes WAV and FLAC.
+//! Decodes audio files to sample-exact arrays, and encodes WAV, FLAC and Opus.
 //!
 //! A file has the entry `audio`: `(samples, channels)` of `float32` at a full scale of 1.0, with
 //! the channels in WAV order and the encoder's delay and padding removed. Its length is exact or
@@ -8,13 +8,22 @@
 //!
 //! | feature | format | codecs |
 //! |---|---|---|
-//! | `wav` | `Wav` | PCM, float, A-law and mu-law |
+//! | `wav` | `Wav`, `W64` | PCM, float, A-law, mu-law and ADPCM |
 //! | `flac` | `Flac` | FLAC |
 //! | `mp3` | `Mp3` | MPEG layers I, II and III |
 //! | `ogg` | `Ogg` | Vorbis and Opus |
 //! | `m4a` | `M4a` | AAC-LC and ALAC |
+//! | `adts` | `Adts` | AAC-LC |
+//! | `aiff`, `au`, `caf`, `sphere` | `Aiff`, `Au`, `Caf`, `Sphere` | as WAV; in CAF also as M4A |
+//! | `ac3`, `amr` | `Ac3`, `Amr` | only with libavcodec |
 //!
-//! A container also reads the codecs of the other features that are on.
+//! A container also reads the codecs of the other features that are on. `ffmpeg` links the system's
+//! libavcodec and `ffmpeg-bundled` builds one, for HE-AAC, AAC of more than two channels, AC-3,
+//! E-AC-3, AMR, WMA and GSM. Neither changes a value that the plain build gives.
+//!
+//! A file that has lost samples fails the reads that reach them, unless the
+//! [`Context`](zt_core::Context) salvages: then a cut file ends early, and a damaged stretch is
+//! silence. [`track`] is for containers outside this crate.
 //!
 //! ```
 //! # #[cfg(feature = "flac")] {
@@ -35,40 +44,77 @@
 // The formats share these modules, and each uses a different part of them.
 #![cfg_attr(
     not(all(
+        feature = "ac3",
+        feature = "adts",
+        feature = "aiff",
+        feature = "amr",
+        feature = "au",
+        feature = "caf",
         feature = "flac",
-        feature = "m4a",
         feature = "mp3",
         feature = "ogg",
+        feature = "sphere",
         feature = "wav"
     )),
-    allow(dead_code, clippy::match_single_binding)
+    allow(dead_code, unused_imports, unused_macros)
 )]
 
 mod ahead;
-#[doc(hidden)]
-pub mod codec;
+#[cfg(feature = "aiff")]
+mod aiff;
+#[cfg(feature = "au")]
+mod au;
+mod bare;
+#[cfg(feature = "caf")]
+mod caf;
+mod chain;
+mod chunk;
+mod codec;
+mod coder;
 mod entry;
 #[cfg(feature = "flac")]
 mod flac;
+mod flat;
+mod frames;
 mod id3;
 mod index;
-#[cfg(any(feature = "flac", feature = "wav"))]
+mod indexed;
+#[cfg(any(feature = "flac", feature = "ogg", feature = "wav"))]
 mod input;
 #[cfg(feature = "m4a")]
 mod m4a;
 mod mono;
 #[cfg(feature = "mp3")]
 mod mp3;
+mod number;
 #[cfg(feature = "ogg")]
 mod ogg;
+mod options;
+mod plan;
 mod resample;
 mod sampling;
 mod spans;
+#[cfg(feature = "sphere")]
+mod sphere;
 mod stream;
 mod tags;
+mod timeline;
+pub mod track;
 #[cfg(feature = "wav")]
 mod wav;
 
+#[cfg(feature = "aiff")]
+pub use aiff::Aiff;
+#[cfg(feature = "au")]
+pub use au::Au;
+#[cfg(feature = "ac3")]
+pub use bare::Ac3;
+#[cfg(feature = "adts")]
+pub use bare::Adts;
+#[cfg(feature = "amr")]
+pub use bare::Amr;
+#[cfg(feature = "caf")]
+pub use caf::Caf;
 #[cfg(feature = "flac")]
 pub use flac::Flac;
 #[cfg(feature = "m4a")]
@@ -78,6 +124,8 @@ pub use mp3::Mp3;
 #[cfg(feature = "ogg")]
 pub use ogg::Ogg;
 pub use sampling::Sampling;
+#[cfg(feature = "sphere")]
+pub use sphere::Sphere;
 #[cfg(feature = "wav")]
-pub use wav::Wav;
+pub use wav::{W64, Wav};
 pub use zt_core;

@@ -30,8 +30,8 @@ impl Stream for Mono {
         Box::new(Mixer { input, channels: self.channels, unmixed: Vec::new() })
     }
 
-    fn least_segment(&self) -> u64 {
-        self.input.least_segment()
+    fn min_segment(&self) -> u64 {
+        self.input.min_segment()
     }
 }
 

@@ -40,7 +40,6 @@ impl Sampling {
     }
 
     /// The start and end that [`seconds`](Self::seconds) set, if any.
-    #[doc(hidden)]
     pub const fn window(&self) -> Option<(f64, Option<f64>)> {
         self.window
     }

@@ -1,6 +1,6 @@
 //! Joins the pieces of a track, which a container scatters, into one source.
 
-use zt_core::{Error, ReadAt, Result, Source};
+use zt_core::{ReadAt, Result, Source};
 
 /// Ranges of a source, in the order in which they are to be read.
 #[derive(Debug, Default)]
@@ -9,7 +9,6 @@ pub(crate) struct Spans {
     starts: Vec<(u64, u64)>,
     len: u64,
     next_offset: u64,
-    furthest: u64,
 }
 
 impl Spans {
@@ -22,16 +21,39 @@ impl Spans {
         }
         self.len = self.len.saturating_add(len);
         self.next_offset = offset.saturating_add(len);
-        self.furthest = self.furthest.max(self.next_offset);
     }
 
-    pub(crate) fn join(self, source: &Source) -> Result<Source> {
-        let (needed, size) = (self.furthest.max(self.len), source.size());
-        if needed > size {
-            return Err(Error::damaged(format!(
-                "cut short: the audio needs {needed} bytes, but {size} are there"
-            )));
+    pub(crate) fn len(&self) -> u64 {
+        self.len
+    }
+
+    /// Drops all from the first byte that lies beyond `size`, and says whether there was one.
+    /// Ranges that overlap may add up to no more than `size` either.
+    pub(crate) fn cut_to(&mut self, size: u64) -> bool {
+        let mut len = self.len.min(size);
+        for (number, &(start, offset)) in self.starts.iter().enumerate() {
+            let end = self.starts.get(number + 1).map_or(self.len, |next| next.0);
+            if offset.saturating_add(end - start) > size {
+                len = len.min(start + size.saturating_sub(offset));
+                break;
+            }
         }
+        self.starts.retain(|&(start, _)| start < len);
+        std::mem::replace(&mut self.len, len) > len
+    }
+
+    /// The place among the joined bytes of the first one at `offset` or later. The ranges must ascend.
+    pub(crate) fn joined_offset(&self, offset: u64) -> u64 {
+        let after = self.starts.partition_point(|&(_, start)| start <= offset);
+        let end = self.starts.get(after).map_or(self.len, |next| next.0);
+        match after.checked_sub(1).map(|span| self.starts[span]) {
+            Some((start, span_offset)) => end.min(start + (offset - span_offset)),
+            None => 0,
+        }
+    }
+
+    /// The ranges must lie within `source`.
+    pub(crate) fn join(self, source: &Source) -> Result<Source> {
         match self.starts[..] {
             [] => source.slice(0, 0),
             [(_, offset)] => source.slice(offset, self.len),

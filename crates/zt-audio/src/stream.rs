@@ -6,7 +6,10 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use zt_core::codec::Verification;
-use zt_core::{Error, Integrity, Result};
+use zt_core::{Context, Error, Integrity, Result};
+
+/// The fewest positions of most codecs that are worth a thread and a seek of their own.
+pub(crate) const MIN_SEGMENT: u64 = 1 << 17;
 
 /// What headers say about the samples.
 #[derive(Clone, Debug)]
@@ -31,21 +34,32 @@ impl Spec {
     }
 }
 
-/// The samples at both ends that are not part of the recording.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Trim {
-    pub(crate) skip: u64,
-    pub(crate) padding: u64,
-    /// The most that are kept.
-    pub(crate) most: Option<u64>,
+/// A stream that has been opened, and perhaps found to have lost its end.
+#[derive(Clone)]
+pub(crate) struct Opened {
+    /// The samples that are there.
+    pub(crate) stream: Arc<dyn Stream>,
+    pub(crate) cut: Option<Cut>,
 }
 
-impl Trim {
-    /// The positions that are left of `len`.
-    pub(crate) fn kept(self, len: u64) -> Range<u64> {
-        let end = len.saturating_sub(self.padding);
-        let end = self.most.map_or(end, |most| end.min(self.skip.saturating_add(most)));
-        self.skip.min(end)..end
+/// The loss of all samples after those of a stream.
+#[derive(Clone)]
+pub(crate) struct Cut {
+    pub(crate) error: Error,
+    /// The whole length, if a header gives it.
+    pub(crate) declared: Option<u64>,
+}
+
+impl Cut {
+    /// Of audio that ends before its header says, or `None` if it does not.
+    pub(crate) fn short(declared: u64, present: u64) -> Option<Self> {
+        (present < declared)
+            .then(|| Self { error: cut_short(declared, present), declared: Some(declared) })
+    }
+
+    /// Asks to end after the `present` samples.
+    pub(crate) fn salvage(&self, present: u64, context: &Context) -> Result<()> {
+        context.salvage(self.error.clone(), format_args!("the audio ends after {present} samples"))
     }
 }
 
@@ -56,8 +70,8 @@ pub(crate) trait Stream: Send + Sync {
     fn reader(self: Arc<Self>) -> Box<dyn Reader>;
 
     /// The fewest positions that are worth a thread and a seek of their own.
-    fn least_segment(&self) -> u64 {
-        1 << 17
+    fn min_segment(&self) -> u64 {
+        MIN_SEGMENT
     }
 
     fn verify(&self, verification: &Verification<'_>) -> Result<Integrity> {
@@ -96,7 +110,9 @@ impl<B: Blocks> Reader for BlockReader<B> {
         while !output.is_empty() {
             let block_end = self.block_start + (self.block.len() / self.channels) as u64;
             if !(self.block_start..block_end).contains(&start) {
-                self.block_start = self.blocks.decode(start, &mut self.block)?;
+                // A failure leaves the block half made.
+                let decoded = self.blocks.decode(start, &mut self.block);
+                self.block_start = decoded.inspect_err(|_| self.block.clear())?;
             }
             let held = &self.block[(start - self.block_start) as usize * self.channels..];
             let (filled, rest) = output.split_at_mut(held.len().min(output.len()));
@@ -106,6 +122,16 @@ impl<B: Blocks> Reader for BlockReader<B> {
         }
         Ok(())
     }
+}
+
+/// Tells in a warning that `samples` are not real.
+pub(crate) fn silent(samples: Range<u64>) -> String {
+    format!("samples {} to {} are silence", samples.start, samples.end.saturating_sub(1))
+}
+
+/// Warns of audio that states no length and ends within a frame.
+pub(crate) fn warn_of_cut_frame(present: u64, context: &Context) -> Result<()> {
+    context.warn(format_args!("cut short in a frame, after {present} samples"))
 }
 
 /// The error for audio that ends before its header says.

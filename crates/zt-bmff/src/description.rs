@@ -10,6 +10,9 @@ use crate::track::Mp4Track;
 
 impl Mp4Track {
     /// The one sample entry that `used` names, counting from 1, or the first if it names none.
+    ///
+    /// # Errors
+    /// If an entry is missing, they differ, or the track is encrypted.
     pub fn sample_entry(&self, used: &BTreeSet<u32>, context: &Context) -> Result<Mp4Box> {
         let stsd = self.stbl.require(b"stsd")?.load(context)?.after(8)?;
         let index = |number: &u32| number.saturating_sub(1) as usize;
@@ -32,6 +35,9 @@ impl Mp4Track {
 }
 
 /// The object type and the decoder's configuration in an `esds` box (ISO/IEC 14496-1, section 7.2.6).
+///
+/// # Errors
+/// If the descriptors end before the object type.
 pub fn elementary_stream(body: &[u8]) -> Result<(u8, Vec<u8>)> {
     let mut fields = Fields(body);
     descriptor(fields.skip(4)?)?;

@@ -1,5 +1,7 @@
 //! The boxes of a sample table (sections 8.6 and 8.7).
 
+use std::ops::Range;
+
 use zt_core::codec::Fields;
 use zt_core::{Bytes, Context, Error, Result};
 
@@ -11,19 +13,40 @@ use crate::track::Mp4Track;
 pub(super) struct Sizes {
     pub(super) count: u32,
     /// The size of every sample, or 0 if they are listed.
-    common: u32,
+    pub(super) common: u32,
     bits: u8,
     bytes: Bytes,
 }
 
 impl Sizes {
     pub(super) fn read(stbl: &Mp4Box, context: &Context) -> Result<Self> {
-        let table = stbl.find(b"stz2")?.map_or_else(|| stbl.require(b"stsz"), Ok)?;
-        let bytes = table.bytes(context)?;
+        let table = Self::find(stbl)?;
+        Self::parse(&table, table.bytes(context)?)
+    }
+
+    /// The size of the first sample, or 0 if there is none. The rest of the box is not read.
+    pub(super) fn first(stbl: &Mp4Box) -> Result<u32> {
+        let table = Self::find(stbl)?;
+        let sizes = Self::parse(&table, table.head()?)?;
+        if sizes.count == 0 { Ok(0) } else { sizes.get(0) }
+    }
+
+    fn find(stbl: &Mp4Box) -> Result<Mp4Box> {
+        stbl.find(b"stz2")?.map_or_else(|| stbl.require(b"stsz"), Ok)
+    }
+
+    fn parse(table: &Mp4Box, bytes: Bytes) -> Result<Self> {
         let mut fields = Fields(&bytes);
         let (word, count) = (fields.skip(4)?.u32()?, fields.u32()?);
         let (common, bits) = if &table.kind == b"stz2" { (0, word as u8) } else { (word, 32) };
         Ok(Self { count, common, bits, bytes })
+    }
+
+    pub(super) fn total(&self, samples: Range<usize>) -> Result<u64> {
+        match self.common {
+            0 => samples.map(|sample| self.get(sample).map(u64::from)).sum(),
+            common => Ok(samples.len() as u64 * u64::from(common)),
+        }
     }
 
     pub(super) fn get(&self, sample: usize) -> Result<u32> {
@@ -83,6 +106,9 @@ fn chunk_offsets(stbl: &Mp4Box) -> Result<(Mp4Box, usize)> {
 
 impl Mp4Track {
     /// Where the first sample lies, unless the table is empty.
+    ///
+    /// # Errors
+    /// If the box of chunk offsets is missing or ends early.
     pub fn first_offset(&self) -> Result<Option<u64>> {
         let (offsets, width) = chunk_offsets(&self.stbl)?;
         let mut fields = Fields(&offsets.head()?);

@@ -1,10 +1,8 @@
 //! Hands a movie's sound to `zt-audio`.
 
-use std::sync::Arc;
-
 use zt_audio::Sampling;
-use zt_audio::codec::{Packets, Pcm, Time, Track};
-use zt_core::{Context, Entry, Error, Result, Source};
+use zt_audio::track::{Packets, Pcm, Time, Track};
+use zt_core::{Context, Entry, Error, ErrorKind, Result, Source, Value};
 
 type Lazy<T> = Box<dyn Fn(&Context) -> Result<T> + Send + Sync>;
 
@@ -25,26 +23,30 @@ impl AudioTrack {
         sampling: Sampling,
         context: &Context,
     ) -> Entry {
-        let track = Arc::new(self);
-        let entry = track.entry(name, source, sampling);
-        let Some((from, to)) = sampling.window() else { return entry };
+        // Damage that hides the start is met again, and reported, when the packets are listed.
+        let start = match (self.start)(context) {
+            Ok(start) => start,
+            Err(error) if error.kind() == ErrorKind::Damaged && sampling.window().is_none() => 0.0,
+            Err(error) => return Entry::unreadable(name, error),
+        };
         // The window is in the movie's time, which the sound may join late.
-        let (source, context) = (source.clone(), context.clone());
-        let shifted = Entry::deferred(name, move || {
-            let start = (track.start)(&context)?;
-            let own = |time: f64| (time - start).max(0.0);
-            Ok(track.entry("", &source, sampling.seconds(own(from), to.map(own))))
-        });
-        shifted.with_attributes(entry.attributes().clone())
-    }
-
-    fn entry(self: &Arc<Self>, name: &str, source: &Source, sampling: Sampling) -> Entry {
-        let mut track = self.coding.clone();
-        if let Some(skip) = self.skip {
-            track = track.skip(skip);
-        }
-        let this = self.clone();
-        track.into_entry(name, source, sampling, move |context| (this.packets)(context))
+        let own = |time: f64| (time - start).max(0.0);
+        let (sampling, skipped) = match sampling.window() {
+            Some((from, to)) => (sampling.seconds(own(from), to.map(own)), own(from)),
+            None => (sampling, 0.0),
+        };
+        let Self { coding, skip, packets, .. } = self;
+        let track = match skip {
+            Some(skip) => coding.skip(skip),
+            None => coding,
+        };
+        let entry = track.into_entry(name, source, sampling, packets);
+        let mut attributes = entry.attributes().clone();
+        let Some(rate) = attributes.get("sample_rate").and_then(Value::as_float) else {
+            return entry;
+        };
+        attributes.insert("start", start + (skipped * rate).round() / rate);
+        entry.with_attributes(attributes)
     }
 }
 

@@ -1,12 +1,21 @@
-//! AAC-LC (ISO/IEC 14496-3), and the refusal of the variants that an LC decoder gets wrong.
+//! AAC (ISO/IEC 14496-3). Symphonia decodes mono and stereo AAC-LC in every build, and libavcodec
+//! the variants that it would get wrong.
+
+use std::sync::Arc;
 
 use symphonia::core::codecs::audio::well_known::CODEC_ID_AAC;
 use symphonia::default::codecs::AacDecoder;
-use zt_core::{Error, Result, Source};
+use zt_core::codec::Bits;
+use zt_core::{Error, ErrorKind, Result, Source};
 
+use super::aac_config::{Config, LOW_COMPLEXITY};
+use super::adts;
+use super::libavcodec::Libavcodec;
+use super::setup::Setup;
 use super::symphonia::Symphonia;
 use crate::ahead::ReadAhead;
-use crate::index::{Coder, Index, PacketDecoder};
+use crate::coder::{Coder, Counting, PacketDecoder, Packing};
+use crate::index::Index;
 use crate::stream::Spec;
 
 const FRAME_SIZE: u64 = 1024;
@@ -16,16 +25,6 @@ const FRAME_SIZE: u64 = 1024;
 /// Within the first period it gives the same noise as FFmpeg's.
 const PERIOD_SECONDS: u64 = 60;
 
-/// Table 1.18.
-const RATES: [u32; 13] =
-    [96000, 88200, 64000, 48000, 44100, 32000, 24000, 22050, 16000, 12000, 11025, 8000, 7350];
-const EXPLICIT_RATE: u32 = 15;
-
-/// Audio object types, table 1.17.
-const LOW_COMPLEXITY: u32 = 2;
-const SBR: u32 = 5;
-const PARAMETRIC_STEREO: u32 = 29;
-
 /// Syntactic elements, table 4.85.
 const FILL: u32 = 6;
 const END: u32 = 7;
@@ -33,82 +32,69 @@ const END: u32 = 7;
 const INSPECTED_PACKETS: usize = 8;
 
 /// A packet has at most 6144 bits a channel, and then perhaps some fill.
-const LONGEST_INSPECTED: u64 = 4 << 10;
+const MAX_INSPECTED_LEN: usize = 4 << 10;
 
-#[derive(Clone, Copy)]
-struct Bits<'a> {
-    bytes: &'a [u8],
-    position: usize,
+pub(super) fn configure(setup: &Setup) -> Result<Arc<dyn Coder>> {
+    // No raw packet starts with twelve ones, which would end it at once.
+    let frame = (adts::FRAMING.parse)(&setup.head);
+    let packing = frame.map_or(Packing::Listed, |_| Packing::Frames(adts::FRAMING));
+    let mut setup = setup.clone();
+    let config = match frame {
+        Some(frame) if frame.samples > FRAME_SIZE => {
+            return Err(Error::unsupported("ADTS with several blocks to a frame is not supported"));
+        }
+        Some(frame) => {
+            (setup.rate, setup.channels) = (frame.rate, frame.channels);
+            setup.config.clear();
+            adts::config(&frame)
+        }
+        None if setup.config.is_empty() => {
+            let config = Config::plain(LOW_COMPLEXITY, setup.rate, setup.channels.min(7) as u32);
+            setup.config = config.to_bytes();
+            config
+        }
+        None => Config::parse(&setup.config)?,
+    };
+    let variant = match config.variant() {
+        Some(variant) => variant,
+        None => {
+            let aac = Aac::new(config, packing)?;
+            match setup.first_packet(packing).map(|packet| aac.variant_in(packet)).transpose()? {
+                Some(Some(variant)) => variant.to_owned(),
+                _ => return Ok(Arc::new(aac)),
+            }
+        }
+    };
+    zt_avcodec::check_decoder("aac", &variant)?;
+    Ok(Arc::new(Libavcodec::new("aac", &setup, packing)?))
 }
 
-impl Bits<'_> {
-    fn read(&mut self, len: usize) -> Option<u32> {
-        let positions = self.position..self.position + len;
-        self.position += len;
-        positions.into_iter().try_fold(0, |value, at| {
-            Some(value << 1 | u32::from(self.bytes.get(at / 8)? >> (7 - at % 8) & 1))
-        })
-    }
-}
-
-/// The fields of an AudioSpecificConfig (section 1.6.2.1) that matter here.
-struct Config {
-    object_type: u32,
-    rate: u32,
-    layout: u32,
-    has_short_frames: bool,
-    has_sbr: bool,
-}
-
-impl Config {
-    fn parse(bytes: &[u8]) -> Option<Self> {
-        let mut bits = Bits { bytes, position: 0 };
-        let object_type = match bits.read(5)? {
-            31 => 32 + bits.read(6)?,
-            object_type => object_type,
-        };
-        let rate = match bits.read(4)? {
-            EXPLICIT_RATE => bits.read(24)?,
-            index => *RATES.get(index as usize)?,
-        };
-        let layout = bits.read(4)?;
-        let has_short_frames = bits.read(1)? == 1;
-        let extends_to_sbr = bits.read(2) == Some(0)
-            && (bits.read(11), bits.read(5), bits.read(1)) == (Some(0x2b7), Some(SBR), Some(1));
-        let has_sbr = matches!(object_type, SBR | PARAMETRIC_STEREO)
-            || (object_type == LOW_COMPLEXITY && extends_to_sbr);
-        Some(Self { object_type, rate, layout, has_short_frames, has_sbr })
-    }
-}
-
-fn refuse(variant: impl std::fmt::Display) -> Error {
-    Error::unsupported(format!(
-        "{variant} is not supported, only mono and stereo AAC-LC; convert the file to FLAC first"
-    ))
-}
-
-pub(super) struct Aac {
+struct Aac {
     spec: Spec,
     config: Vec<u8>,
+    packing: Packing,
 }
 
 impl Aac {
-    pub(super) fn new(config: &[u8], rate: u32, channels: usize) -> Result<Self> {
-        let config = if config.is_empty() { plain_config(rate, channels) } else { config.to_vec() };
-        let parsed = Config::parse(&config);
-        match parsed.ok_or_else(|| Error::damaged("the AAC configuration is malformed"))? {
-            Config { has_sbr: true, .. } => Err(refuse("HE-AAC")),
-            Config { object_type, .. } if object_type != LOW_COMPLEXITY => {
-                Err(refuse(format_args!("MPEG-4 audio object type {object_type}")))
-            }
-            Config { has_short_frames: true, .. } => Err(refuse("AAC with frames of 960 samples")),
-            Config { layout: 0, .. } => Err(refuse("AAC with a program configuration")),
-            Config { layout: 3.., .. } => Err(refuse("AAC with more than two channels")),
-            Config { rate, layout, .. } => {
-                let spec = Spec::new("aac", rate, layout as usize)?;
-                Ok(Self { spec: Spec { frame_size: Some(FRAME_SIZE as usize), ..spec }, config })
-            }
+    fn new(config: Config, packing: Packing) -> Result<Self> {
+        let spec = Spec::new("aac", config.rate, config.layout as usize)?;
+        let spec = Spec { frame_size: Some(FRAME_SIZE as usize), ..spec };
+        Ok(Self { spec, config: config.to_bytes(), packing })
+    }
+
+    fn raw_decoder(&self) -> Result<Symphonia<AacDecoder>> {
+        Symphonia::new(AacDecoder::try_new, CODEC_ID_AAC, &self.config)
+    }
+
+    /// What `packet` holds that the configuration does not announce and the decoder cannot follow.
+    fn variant_in(&self, packet: &[u8]) -> Result<Option<&'static str>> {
+        let raw = without_header(packet, self.packing);
+        if self.has_sbr(&raw[..raw.len().min(MAX_INSPECTED_LEN)])? {
+            return Ok(Some("HE-AAC"));
         }
+        let error = self.raw_decoder()?.decode(raw, &mut Vec::new()).err();
+        let is_beyond = error.is_some_and(|error| error.kind() == ErrorKind::Unsupported);
+        Ok(is_beyond.then_some("AAC with tools beyond the usual ones"))
     }
 
     /// Whether `packet` carries spectral band replication, which the decoder would pass over.
@@ -117,14 +103,15 @@ impl Aac {
     /// each place from which fill elements lead to the packet's end is tried as that.
     fn has_sbr(&self, packet: &[u8]) -> Result<bool> {
         for position in 0..packet.len() * 8 {
-            if is_sbr_tail(Bits { bytes: packet, position }) != Some(true) {
+            let (whole, spare_bits) = (position / 8, position % 8);
+            if !is_sbr_tail(*Bits::new(&packet[whole..]).skip(spare_bits as u32)?).unwrap_or(false)
+            {
                 continue;
             }
-            let (whole, spare_bits) = (position / 8, position % 8);
             let kept = u16::from(packet[whole]) << 8 & !(u16::MAX >> spare_bits);
             let ending = (kept | (END as u16) << (13 - spare_bits)).to_be_bytes();
             let channels = [&packet[..whole], &ending[..(spare_bits + 3).div_ceil(8)]].concat();
-            if self.decoder()?.decode(&channels, &mut Vec::new()).is_ok() {
+            if self.raw_decoder()?.decode(&channels, &mut Vec::new()).is_ok() {
                 return Ok(true);
             }
         }
@@ -132,31 +119,33 @@ impl Aac {
     }
 }
 
-/// Whether the rest of a packet is fill elements (table 4.11), the first with SBR data.
-fn is_sbr_tail(mut bits: Bits<'_>) -> Option<bool> {
-    let mut is_first = true;
-    loop {
-        match bits.read(3)? {
-            FILL => {}
-            END => return Some(!is_first && bits.position.div_ceil(8) == bits.bytes.len()),
-            _ => return Some(false),
-        }
-        let len = match bits.read(4)? {
-            15 => 14 + bits.read(8)?,
-            len => len,
-        };
-        let mut payload = bits;
-        if is_first && (len == 0 || !matches!(payload.read(4)?, 13 | 14)) {
-            return Some(false);
-        }
-        bits.position += len as usize * 8;
-        is_first = false;
+fn without_header(packet: &[u8], packing: Packing) -> &[u8] {
+    match packing {
+        Packing::Frames(_) => packet.get(adts::header_len(packet)..).unwrap_or_default(),
+        _ => packet,
     }
 }
 
-fn plain_config(rate: u32, channels: usize) -> Vec<u8> {
-    let fields = u64::from(LOW_COMPLEXITY << 4 | EXPLICIT_RATE) << 24 | u64::from(rate & 0xff_ffff);
-    ((fields << 4 | channels.min(7) as u64) << 3).to_be_bytes()[3..].to_vec()
+/// Whether the rest of a packet is fill elements (table 4.11), the first with SBR data.
+fn is_sbr_tail(mut bits: Bits<'_>) -> Result<bool> {
+    let mut is_first = true;
+    loop {
+        match bits.take(3)? {
+            FILL => {}
+            END => return Ok(!is_first && bits.remaining() < 8),
+            _ => return Ok(false),
+        }
+        let len = match bits.take(4)? {
+            15 => 14 + bits.take(8)?,
+            len => len,
+        };
+        let mut payload = bits;
+        if is_first && (len == 0 || !matches!(payload.take(4)?, 13 | 14)) {
+            return Ok(false);
+        }
+        bits.skip(len * 8)?;
+        is_first = false;
+    }
 }
 
 impl Coder for Aac {
@@ -164,12 +153,20 @@ impl Coder for Aac {
         &self.spec
     }
 
+    fn packing(&self) -> Packing {
+        self.packing
+    }
+
+    fn counting(&self) -> Counting {
+        Counting::Regular
+    }
+
     fn packet_len(&self, _packet: &[u8], _carried: &mut u64) -> Result<u64> {
         Ok(FRAME_SIZE)
     }
 
     fn decoder(&self) -> Result<Box<dyn PacketDecoder>> {
-        Ok(Box::new(Symphonia::new(AacDecoder::try_new, CODEC_ID_AAC, &self.config)?))
+        Ok(Box::new(Decoder { raw: self.raw_decoder()?, packing: self.packing }))
     }
 
     fn lead_in(&self, _index: &Index, packet: usize) -> usize {
@@ -186,14 +183,40 @@ impl Coder for Aac {
         let (mut with_sbr, mut delay) = (0, 0);
         for packet in 0..inspected {
             let range = index.bytes_of(packet);
-            let bytes =
-                ahead.up_to(range.start, (range.end - range.start).min(LONGEST_INSPECTED))?;
+            let len = (range.end - range.start).min(MAX_INSPECTED_LEN as u64);
+            let bytes = without_header(ahead.up_to(range.start, len)?, self.packing);
             with_sbr += usize::from(self.has_sbr(bytes)?);
             // FAAC signs the packet that holds its delay, and its muxers write no edit list.
             if packet == 0 && bytes.windows(8).any(|text| text == b"libfaac ") {
                 delay = FRAME_SIZE;
             }
         }
-        if with_sbr * 2 > inspected { Err(refuse("HE-AAC")) } else { Ok(delay) }
+        if with_sbr * 2 > inspected {
+            zt_avcodec::check_decoder("aac", "HE-AAC")?;
+            return Err(Error::unsupported(
+                "HE-AAC that neither its header nor its first packet announces is not supported",
+            ));
+        }
+        Ok(delay)
+    }
+}
+
+struct Decoder {
+    raw: Symphonia<AacDecoder>,
+    packing: Packing,
+}
+
+impl PacketDecoder for Decoder {
+    fn decode(&mut self, packet: &[u8], block: &mut Vec<f32>) -> Result<()> {
+        let raw = without_header(packet, self.packing);
+        // Symphonia would give the samples of the packet before once more.
+        if raw.first().is_none_or(|&byte| u32::from(byte >> 5) == END) {
+            return Err(Error::damaged("an AAC packet holds no channels"));
+        }
+        // A tool that the first packet does without is, in a later one, what garbled bits look like.
+        self.raw.decode(raw, block).map_err(|error| match error.kind() {
+            ErrorKind::Unsupported => Error::damaged("an AAC packet is garbled"),
+            _ => error,
+        })
     }
 }

@@ -5,7 +5,7 @@ use symphonia::default::codecs::AlacDecoder;
 use zt_core::{Error, Result};
 
 use super::symphonia::Symphonia;
-use crate::index::{Coder, PacketDecoder};
+use crate::coder::{Coder, PacketDecoder};
 use crate::stream::Spec;
 
 const COOKIE_LEN: usize = 24;

@@ -1,4 +1,4 @@
-//! A safe handle on the reference Opus decoder, in its translation to Rust. It decodes in floating
+//! Safe handles on the reference Opus codec, in its translation to Rust. It decodes in floating
 //! point, where the decoders written in safe Rust round and clip to 16 bits.
 
 #![allow(unsafe_code)]
@@ -6,20 +6,22 @@
 use std::ptr::NonNull;
 
 use unsafe_libopus::{
-    OpusMSDecoder, opus_multistream_decode_float, opus_multistream_decoder_create,
-    opus_multistream_decoder_destroy,
+    OPUS_APPLICATION_AUDIO, OPUS_GET_LOOKAHEAD_REQUEST, OPUS_SET_BITRATE_REQUEST, OpusMSDecoder,
+    OpusMSEncoder, opus_multistream_decode_float, opus_multistream_decoder_create,
+    opus_multistream_decoder_destroy, opus_multistream_encode_float, opus_multistream_encoder_ctl,
+    opus_multistream_encoder_destroy, opus_multistream_surround_encoder_create,
 };
 use zt_core::{Error, Result};
 
-pub(super) const RATE: u32 = 48_000;
+pub(crate) const RATE: u32 = 48_000;
 
 /// How the streams in a packet make up the channels.
-pub(super) struct Layout {
-    pub(super) streams: u8,
+pub(crate) struct Layout {
+    pub(crate) streams: u8,
     /// How many of the streams are stereo.
-    pub(super) coupled: u8,
+    pub(crate) coupled: u8,
     /// The decoded channel that each output channel takes.
-    pub(super) mapping: Vec<u8>,
+    pub(crate) mapping: Vec<u8>,
 }
 
 pub(super) struct MultistreamDecoder {
@@ -76,4 +78,101 @@ impl Drop for MultistreamDecoder {
         // SAFETY: the state came from `opus_multistream_decoder_create` and is not used again.
         unsafe { opus_multistream_decoder_destroy(self.state.as_ptr()) }
     }
+}
+
+/// The longest packet of one stream (RFC 6716, section 3.2.1), with room for its framing.
+const MAX_STREAM_PACKET: usize = 1280;
+
+pub(crate) struct MultistreamEncoder {
+    state: NonNull<OpusMSEncoder>,
+    channels: usize,
+    packet: Vec<u8>,
+}
+
+impl MultistreamEncoder {
+    /// An encoder for one to eight `channels` in Vorbis's order, and the layout that it chose.
+    pub(crate) fn new(channels: usize, bit_rate: Option<u32>) -> Result<(Self, Layout)> {
+        let (mut streams, mut coupled, mut status, mut mapping) = (0, 0, 0, vec![0; channels]);
+        // SAFETY: the numbers are writable, the mapping has the byte for each channel that is
+        // written, and the function checks the count itself.
+        let state = unsafe {
+            opus_multistream_surround_encoder_create(
+                RATE.cast_signed(),
+                i32::try_from(channels).unwrap_or(0),
+                (channels > 2).into(),
+                &raw mut streams,
+                &raw mut coupled,
+                mapping.as_mut_ptr(),
+                OPUS_APPLICATION_AUDIO,
+                &raw mut status,
+            )
+        };
+        let state = NonNull::new(state).ok_or_else(|| encoder_failed(status))?;
+        let encoder = Self { state, channels, packet: vec![0; MAX_STREAM_PACKET * channels] };
+        if let Some(bit_rate) = bit_rate {
+            let allowed = 4000 * channels as u32..=256_000 * channels as u32;
+            if !allowed.contains(&bit_rate) {
+                let (min, max) = allowed.into_inner();
+                return Err(Error::invalid(format!(
+                    "Opus of {channels} channels takes {min} to {max} bits a second, not {bit_rate}"
+                )));
+            }
+            // SAFETY: the state is live, and this request takes one integer.
+            check(unsafe {
+                opus_multistream_encoder_ctl!(
+                    state.as_ptr(),
+                    OPUS_SET_BITRATE_REQUEST,
+                    bit_rate.cast_signed()
+                )
+            })?;
+        }
+        Ok((encoder, Layout { streams: streams as u8, coupled: coupled as u8, mapping }))
+    }
+
+    /// The samples by which the output lags.
+    pub(crate) fn lookahead(&mut self) -> Result<u16> {
+        let mut samples = 0_i32;
+        // SAFETY: the state is live and borrowed uniquely, and this request writes one integer.
+        check(unsafe {
+            opus_multistream_encoder_ctl!(
+                self.state.as_ptr(),
+                OPUS_GET_LOOKAHEAD_REQUEST,
+                &mut samples
+            )
+        })?;
+        Ok(samples as u16)
+    }
+
+    /// The packet for one interleaved `frame`.
+    pub(crate) fn encode(&mut self, frame: &[f32]) -> Result<&[u8]> {
+        let frame_size = i32::try_from(frame.len() / self.channels).unwrap_or(0);
+        // SAFETY: the state is live and borrowed uniquely; `frame_size` samples of each channel are
+        // read from `frame`, and no more than its length is written to the packet.
+        let len = check(unsafe {
+            opus_multistream_encode_float(
+                self.state.as_ptr(),
+                frame.as_ptr(),
+                frame_size,
+                self.packet.as_mut_ptr(),
+                self.packet.len() as i32,
+            )
+        })?;
+        Ok(&self.packet[..len])
+    }
+}
+
+impl Drop for MultistreamEncoder {
+    fn drop(&mut self) {
+        // SAFETY: the state came from `opus_multistream_surround_encoder_create` and is not used again.
+        unsafe { opus_multistream_encoder_destroy(self.state.as_ptr()) }
+    }
+}
+
+/// A negative result is an error code.
+fn check(result: i32) -> Result<usize> {
+    usize::try_from(result).map_err(|_| encoder_failed(result))
+}
+
+fn encoder_failed(code: i32) -> Error {
+    Error::unsupported(format!("the Opus encoder failed with code {code}"))
 }

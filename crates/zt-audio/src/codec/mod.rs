@@ -1,105 +1,79 @@
-//! For containers with demuxers of their own, such as movies: a [`Track`] becomes an
-//! [`Entry`](zt_core::Entry).
-//!
-//! ```
-//! use zt_audio::Sampling;
-//! use zt_audio::codec::{Codec, Packets, Pcm, Track};
-//! use zt_audio::zt_core::{ByteOrder, Source};
-//!
-//! let movie = Source::from_bytes(b"video\x00\x40video\x00\xc0".to_vec());
-//! let track = Track::new(Codec::Pcm(Pcm::I16, ByteOrder::Little), 8_000, 1);
-//! let audio = track.into_entry("audio", &movie, Sampling::new(), |_| {
-//!     let mut packets = Packets::new();
-//!     packets.push(5, 2);
-//!     packets.push(12, 2);
-//!     Ok(packets)
-//! });
-//! assert_eq!(audio.read()?.as_slice::<f32>()?, [0.5, -0.5]);
-//! # Ok::<(), zt_audio::zt_core::Error>(())
-//! ```
+//! The codecs that containers hold.
 
 #[cfg(feature = "m4a")]
 mod aac;
 #[cfg(feature = "m4a")]
+mod aac_config;
+pub(crate) mod ac3;
+mod adpcm;
+#[cfg(feature = "m4a")]
+pub(crate) mod adts;
+#[cfg(feature = "m4a")]
 mod alac;
+mod amr;
 #[cfg(feature = "ogg")]
-mod libopus;
-pub mod mp4;
+mod lewton;
+mod libavcodec;
+#[cfg(feature = "ogg")]
+pub(crate) mod libopus;
 #[cfg(feature = "ogg")]
 mod opus;
 pub(crate) mod pcm;
-#[cfg(feature = "m4a")]
+pub(crate) mod setup;
+#[cfg(any(feature = "m4a", feature = "ogg"))]
 mod symphonia;
-mod track;
 #[cfg(feature = "ogg")]
-mod vorbis;
+pub(crate) mod vorbis;
+#[cfg(feature = "ogg")]
+mod vorbis_setup;
 
 use std::sync::Arc;
 
-pub use pcm::Pcm;
-pub use track::{Packets, Time, Track};
-use zt_core::{ByteOrder, Error, Result};
+use zt_core::{Error, Result};
 
-use crate::index::Coder;
+use self::libavcodec::Libavcodec;
+use self::setup::{Codec, Setup};
+use crate::coder::{Coder, Packing};
 
-/// How a track's samples are coded.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Codec {
-    /// AAC. The configuration is the AudioSpecificConfig, or empty for AAC-LC.
-    Aac,
-    /// Apple Lossless. The configuration is the magic cookie, with or without its box header.
-    Alac,
-    /// FLAC. The configuration is the metadata blocks, with or without `fLaC` before them.
-    Flac,
-    /// MPEG audio of layer I, II or III. Packets need not begin and end with frames. The
-    /// configuration is optional: the start of the first frame, for a container whose own idea
-    /// of the rate and channels may be wrong.
-    Mpeg,
-    /// Opus. The configuration is the `OpusHead` packet, or the body of a `dOps` box.
-    Opus,
-    /// Interleaved samples. Packets need not begin and end with them.
-    Pcm(Pcm, ByteOrder),
-    /// Vorbis. The configuration is the three header packets, in Xiph lacing.
-    Vorbis,
+/// Sets up a codec of packets, which PCM is not.
+pub(crate) fn configure(setup: &Setup) -> Result<Arc<dyn Coder>> {
+    match setup.codec {
+        #[cfg(feature = "m4a")]
+        Codec::Aac => aac::configure(setup),
+        #[cfg(feature = "m4a")]
+        Codec::Alac => Ok(Arc::new(alac::Alac::new(&setup.config)?)),
+        #[cfg(feature = "flac")]
+        Codec::Flac => Ok(Arc::new(crate::flac::FlacCoder::new(&setup.config)?)),
+        #[cfg(feature = "mp3")]
+        Codec::Mpeg => {
+            let Setup { ref head, rate, channels, mixes, .. } = *setup;
+            Ok(Arc::new(crate::mp3::Mpeg::new(head, rate, channels, mixes)?))
+        }
+        #[cfg(feature = "ogg")]
+        Codec::Opus => Ok(Arc::new(opus::Opus::new(&setup.config)?)),
+        #[cfg(feature = "ogg")]
+        Codec::Vorbis => Ok(Arc::new(vorbis::Vorbis::new(&setup.config)?)),
+        Codec::Other(name @ ("ac3" | "eac3")) => {
+            Ok(Arc::new(Libavcodec::new(name, setup, Packing::Frames(ac3::FRAMING))?))
+        }
+        Codec::Other(name @ ("amr_nb" | "amr_wb")) => Ok(Arc::new(amr::Amr::new(name, setup)?)),
+        Codec::Other(name) => match adpcm::Adpcm::new(name, setup)? {
+            Some(adpcm) => Ok(Arc::new(adpcm)),
+            None => Ok(Arc::new(Libavcodec::new(name, setup, libavcodec::packing(name, setup))?)),
+        },
+        codec => Err(missing_feature(codec)),
+    }
 }
 
-impl Codec {
-    /// Sets up a codec of packets, which PCM is not.
-    #[cfg_attr(not(feature = "m4a"), allow(unused_variables))]
-    pub(crate) fn configure(
-        self,
-        config: &[u8],
-        rate: u32,
-        channels: usize,
-    ) -> Result<Arc<dyn Coder>> {
-        match self {
-            #[cfg(feature = "m4a")]
-            Self::Aac => Ok(Arc::new(aac::Aac::new(config, rate, channels)?)),
-            #[cfg(feature = "m4a")]
-            Self::Alac => Ok(Arc::new(alac::Alac::new(config)?)),
-            #[cfg(feature = "flac")]
-            Self::Flac => Ok(Arc::new(crate::flac::FlacCoder::new(config)?)),
-            #[cfg(feature = "mp3")]
-            Self::Mpeg => Ok(Arc::new(crate::mp3::Mpeg::new(config, rate, channels)?)),
-            #[cfg(feature = "ogg")]
-            Self::Opus => Ok(Arc::new(opus::Opus::new(config)?)),
-            #[cfg(feature = "ogg")]
-            Self::Vorbis => Ok(Arc::new(vorbis::Vorbis::new(config)?)),
-            _ => Err(self.missing_feature()),
-        }
-    }
-
-    fn missing_feature(self) -> Error {
-        let (name, feature) = match self {
-            Self::Aac => ("AAC", "m4a"),
-            Self::Alac => ("ALAC", "m4a"),
-            Self::Flac => ("FLAC", "flac"),
-            Self::Mpeg => ("MPEG audio", "mp3"),
-            Self::Opus => ("Opus", "ogg"),
-            Self::Vorbis => ("Vorbis", "ogg"),
-            Self::Pcm(..) => return Error::invalid("PCM is not coded in packets"),
-        };
-        Error::unsupported(format!("{name} needs the \"{feature}\" feature"))
-    }
+fn missing_feature(codec: Codec) -> Error {
+    let (name, feature) = match codec {
+        Codec::Aac => ("AAC", "m4a"),
+        Codec::Alac => ("ALAC", "m4a"),
+        Codec::Flac => ("FLAC", "flac"),
+        Codec::Mpeg => ("MPEG audio", "mp3"),
+        Codec::Opus => ("Opus", "ogg"),
+        Codec::Vorbis => ("Vorbis", "ogg"),
+        Codec::Pcm(..) | Codec::Other(_) => return Error::invalid("PCM is not coded in packets"),
+    };
+    Error::unsupported(format!("{name} needs the \"{feature}\" feature"))
 }

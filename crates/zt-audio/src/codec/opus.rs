@@ -4,7 +4,8 @@ use zt_core::{Error, Result};
 
 use super::libopus::{Layout, MultistreamDecoder, RATE};
 use super::vorbis::wav_order;
-use crate::index::{Coder, Index, PacketDecoder};
+use crate::coder::{Coder, PacketDecoder};
+use crate::index::Index;
 use crate::stream::Spec;
 
 /// A new decoder's predictors and filters approach those of one that has been running, but need

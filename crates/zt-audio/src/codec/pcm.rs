@@ -1,11 +1,10 @@
 //! Uncompressed samples.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use zt_core::{ByteOrder, Result, Source};
 
-use crate::stream::{Reader, Spec, Stream, cut_short};
+use crate::stream::{Reader, Spec, Stream};
 
 /// How much is read at a time, so that it is converted while still in the cache.
 const STEP_BYTES: usize = 64 << 10;
@@ -128,26 +127,31 @@ fn expand_mu_law(byte: u8) -> i16 {
     if code >= 0x80 { -magnitude } else { magnitude }
 }
 
-/// The positions `kept` of the samples in `data`, which may end before they do.
+/// The whole samples in `data`.
 #[derive(Clone)]
 pub(crate) struct PcmStream {
     pub(crate) data: Source,
     pub(crate) pcm: Pcm,
     pub(crate) order: ByteOrder,
     pub(crate) channels: usize,
-    pub(crate) kept: Range<u64>,
+}
+
+impl PcmStream {
+    pub(crate) fn row_len(&self) -> u64 {
+        (self.pcm.width() * self.channels) as u64
+    }
 }
 
 impl Stream for PcmStream {
     fn len(&self) -> u64 {
-        self.kept.end - self.kept.start
+        self.data.size() / self.row_len()
     }
 
     fn reader(self: Arc<Self>) -> Box<dyn Reader> {
         Box::new(Arc::unwrap_or_clone(self))
     }
 
-    fn least_segment(&self) -> u64 {
+    fn min_segment(&self) -> u64 {
         1 << 19
     }
 }
@@ -155,12 +159,7 @@ impl Stream for PcmStream {
 impl Reader for PcmStream {
     fn read(&mut self, start: u64, output: &mut [f32]) -> Result<()> {
         let width = self.pcm.width();
-        let row_len = (width * self.channels) as u64;
-        let (start, present) = (self.kept.start + start, self.data.size() / row_len);
-        if start + (output.len() / self.channels) as u64 > present {
-            return Err(cut_short(self.kept.end, present));
-        }
-        let mut offset = start * row_len;
+        let mut offset = start * self.row_len();
         for part in output.chunks_mut(STEP_BYTES / width) {
             let bytes = self.data.bytes(offset, (part.len() * width) as u64)?;
             self.pcm.convert(self.order, &bytes, part);

@@ -8,7 +8,7 @@ use symphonia::core::packet::PacketRef;
 use symphonia::core::units::{Duration, Timestamp};
 use zt_core::{Error, Result};
 
-use crate::index::PacketDecoder;
+use crate::coder::PacketDecoder;
 
 pub(super) struct Symphonia<D>(D);
 

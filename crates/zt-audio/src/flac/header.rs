@@ -74,9 +74,26 @@ impl Header {
         })
     }
 
+    fn channels(&self) -> usize {
+        if self.assignment < 8 { usize::from(self.assignment) + 1 } else { 2 }
+    }
+
+    /// What a frame tells of a stream with no metadata. Those of the streamable subset (section 7)
+    /// state their rate and bits.
+    pub(super) fn stream_info(&self) -> Option<StreamInfo> {
+        Some(StreamInfo {
+            block_sizes: [16, u16::MAX],
+            frame_sizes: [0; 2],
+            rate: self.rate?,
+            channels: self.channels(),
+            bits: self.bits?,
+            len: None,
+            md5: None,
+        })
+    }
+
     pub(super) fn agrees_with(&self, info: &StreamInfo) -> bool {
-        let channels = if self.assignment < 8 { usize::from(self.assignment) + 1 } else { 2 };
-        channels == info.channels
+        self.channels() == info.channels
             && self.rate.is_none_or(|rate| rate == info.rate)
             && self.bits.is_none_or(|bits| bits == info.bits)
     }

@@ -4,10 +4,11 @@ use symphonia::core::checksum::Md5;
 use symphonia::core::io::Monitor;
 use zt_core::{Context, Error, Result, Source};
 
-use super::SIGNATURE;
 use crate::ahead::ReadAhead;
 use crate::stream::Spec;
 use crate::tags::Tags;
+
+pub(super) const SIGNATURE: &[u8] = b"fLaC";
 
 const STREAMINFO: u8 = 0;
 const VORBIS_COMMENT: u8 = 4;
@@ -79,6 +80,20 @@ impl StreamInfo {
         })
     }
 
+    /// The bytes that a frame of `samples` takes uncompressed. Only a perverse encoder needs more.
+    pub(super) fn verbatim_len(&self, samples: u64) -> u64 {
+        samples.saturating_mul(self.channels as u64 * u64::from(self.bits + 1)) / 8 + 64
+    }
+
+    /// The most bytes that the frames of `samples` should take.
+    pub(super) fn max_len(&self, samples: u64) -> u64 {
+        let frames = samples.div_ceil(self.block_sizes[0].max(1).into());
+        match self.frame_sizes[1] {
+            0 => self.verbatim_len(samples),
+            longest => frames.saturating_mul(longest.into()).min(self.verbatim_len(samples)),
+        }
+    }
+
     /// Adds interleaved samples to the digest that `md5` holds (section 8.2).
     pub(super) fn digest(&self, samples: &[i32], md5: &mut Md5) {
         fn pack<const N: usize>(samples: &[i32]) -> Vec<u8> {
@@ -94,16 +109,13 @@ impl StreamInfo {
     }
 }
 
-/// Reads the metadata of a file, and returns what follows it.
+/// Reads the metadata of a file that starts with the signature, and returns what follows it.
 pub(super) fn read(
     source: &Source,
     tags: &mut Tags,
     context: &Context,
 ) -> Result<(StreamInfo, Source)> {
     let mut ahead = ReadAhead::new(source);
-    if ahead.up_to(0, 4)? != SIGNATURE {
-        return Err(Error::damaged("it does not start with fLaC"));
-    }
     let (mut info, mut offset, mut is_last) = (None, 4, false);
     while !is_last {
         context.check_interrupt()?;

@@ -1,25 +1,25 @@
 //! FLAC (RFC 9639).
 
+mod cursor;
 mod frame;
 mod header;
 mod metadata;
+mod sample;
 mod stream;
 mod wide;
 mod write;
-
-use std::sync::Arc;
 
 use zt_core::codec::{Confidence, Sink};
 use zt_core::{Archive, Context, Format, Result, Source};
 
 pub(crate) use self::frame::FlacCoder;
-use self::stream::FlacStream;
+use self::header::Header;
+use self::metadata::SIGNATURE;
 use crate::entry::Audio;
+use crate::id3;
 use crate::input::Input;
+use crate::sampling::Sampling;
 use crate::tags::Tags;
-use crate::{Sampling, id3};
-
-const SIGNATURE: &[u8] = b"fLaC";
 
 /// FLAC files. Every read checks the CRCs of its frames, and verifying checks the MD5 too.
 ///
@@ -61,17 +61,29 @@ impl Format for Flac {
     }
 
     fn sniff(&self, head: &[u8], source: &Source) -> Confidence {
-        Confidence::Certain
-            .when(id3::content_matches(head, source, |head| head.starts_with(SIGNATURE)))
+        if id3::content_matches(head, source, |head| head.starts_with(SIGNATURE)) {
+            return Confidence::Certain;
+        }
+        // A stream that was joined on its way has no metadata, and may start within a frame.
+        let is_frame = |bytes: &[u8]| Header::parse(bytes).and_then(|h| h.stream_info()).is_some();
+        if is_frame(head) {
+            return Confidence::Likely;
+        }
+        Confidence::IfNamed.when(str::from_utf8(head).is_err())
     }
 
     fn parse(&self, source: &Source, context: &Context) -> Result<Archive> {
         let mut tags = Tags::default();
-        let (info, frames) =
-            metadata::read(&id3::read_leading(source, &mut tags)?, &mut tags, context)?;
-        let audio = Audio::lazy(info.spec()?, info.len, move |context| {
-            Ok(Arc::new(FlacStream::open(info, &frames, context)?))
-        });
+        let content = id3::read_leading(source, &mut tags)?;
+        let (info, frames) = if *content.bytes(0, content.size().min(4))? == *SIGNATURE {
+            metadata::read(&content, &mut tags, context)?
+        } else {
+            cursor::find_start(&content, context)?
+        };
+        let len = info.len.filter(|_| !context.salvages());
+        let audio =
+            Audio::lazy(info.spec()?, len, move |context| stream::open(info, &frames, context));
+        let audio = audio.with_stated_len(info.len);
         Ok(tags.attach(audio.into_entry("audio", self.sampling)?.into()))
     }
 

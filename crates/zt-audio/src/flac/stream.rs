@@ -1,85 +1,149 @@
-//! The frames of a FLAC file. Each states its position, so a seek is a bisection and needs no index.
+//! The frames of a FLAC file as a stream: where they end, and what stands in for damaged ones.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use symphonia::core::checksum::Md5;
 use zt_core::codec::Verification;
-use zt_core::{Context, Error, ErrorKind, Integrity, Result, Source};
+use zt_core::{Context, Error, Integrity, Result, Source};
 
-use super::frame::{FrameDecoder, Sample};
+use super::cursor::{Cursor, Numbering, Place, Step};
 use super::header::{self, Header};
-use super::metadata::StreamInfo;
+use super::metadata::{SIGNATURE, StreamInfo};
 use crate::ahead::ReadAhead;
 use crate::id3;
-use crate::stream::{BlockReader, Blocks, Reader, Stream, cut_short};
+use crate::stream::{
+    BlockReader, Blocks, Cut, Opened, Reader, Stream, cut_short, silent, warn_of_cut_frame,
+};
 use crate::tags::Tags;
 
-/// STREAMINFO states a frame's size in 24 bits.
-const LONGEST_FRAME: u64 = 1 << 24;
-
-/// Bytes and samples that are quicker to decode through than to bisect.
-const NEAR_BYTES: u64 = 16 << 10;
+/// Samples that are quicker to decode through than to bisect.
 const NEAR_SAMPLES: u64 = 1 << 15;
 
-/// Chance makes one false header in many megabytes. Each costs a decode to rule out.
-const MAX_FALSE_HEADERS: usize = 32;
+/// How much silence is made at a time.
+const SILENT_BLOCK: u64 = 1 << 12;
 
-/// The start of a frame, or the end of the last.
-#[derive(Clone, Copy, Default)]
-struct Place {
-    offset: u64,
-    position: u64,
-}
+/// The signature and the header of STREAMINFO, as the last block and as one of several.
+const FILE_STARTS: [&[u8; 8]; 2] = [b"fLaC\x80\0\0\x22", b"fLaC\0\0\0\x22"];
 
-/// How the numbers in frame headers become positions.
-#[derive(Clone, Copy)]
-struct Numbering {
-    first: u64,
-    samples_each: u64,
-}
+const JOINED: &str = "another FLAC file is joined on, and is not read";
 
-impl Numbering {
-    fn position(self, header: &Header) -> Option<u64> {
-        header.number.checked_sub(self.first)?.checked_mul(self.samples_each)
-    }
-}
-
-#[derive(Clone)]
-pub(super) struct FlacStream {
+struct FlacStream {
     info: StreamInfo,
     frames: Source,
     numbering: Numbering,
     len: u64,
+    context: Context,
+}
+
+pub(super) fn open(info: StreamInfo, frames: &Source, context: &Context) -> Result<Opened> {
+    let frames = id3::read_trailing(frames, &mut Tags::default())?;
+    let numbering = Numbering::read(info, &frames)?;
+    let len = info.len.unwrap_or(0);
+    let mut stream = FlacStream { info, frames, numbering, len, context: context.clone() };
+    let ends_as_stated = stream
+        .last_header_end()?
+        .is_some_and(|end| info.len == Some(end) && stream.frames.size() <= info.max_len(end));
+    if !ends_as_stated {
+        stream.leave_out_second_file()?;
+    }
+    // Salvage must know whether the last frame is whole, since a cut one ends the audio early.
+    let cut = if ends_as_stated && !context.salvages() { None } else { stream.find_end()? };
+    Ok(Opened { stream: Arc::new(stream), cut })
 }
 
 impl FlacStream {
-    pub(super) fn open(info: StreamInfo, frames: &Source, context: &Context) -> Result<Self> {
-        // With no length to go by, the frames must reach the end, so tags there have to go.
-        let frames = match info.len {
-            Some(_) => frames.clone(),
-            None => id3::read_trailing(frames, &mut Tags::default())?,
-        };
-        let numbering = Numbering { first: 0, samples_each: 1 };
-        let mut stream = Self { info, frames, numbering, len: info.len.unwrap_or(0) };
-        let mut cursor = Cursor::new(&stream)?;
-        let mut block = Vec::<i32>::new();
-        // Old encoders number samples without setting the bit that says so; the second frame tells.
-        if let Some((first, len)) = cursor.decode_at(0, &mut block)? {
-            let second = cursor.header_at(len)?;
-            let counts_frames = second.is_none_or(|second| second.number == first.number + 1);
-            let samples_each = if counts_frames { first.block_size as u64 } else { 1 };
-            stream.numbering = Numbering { first: first.number, samples_each };
-        }
-        if info.len.is_none() {
-            let mut cursor = Cursor::new(&stream)?;
-            cursor.approach(u64::MAX, &mut block)?;
-            while cursor.next.offset < stream.frames.size() {
-                context.check_interrupt()?;
-                cursor.advance(&mut block)?;
+    fn cursor(&self) -> Result<Cursor> {
+        Cursor::new(self.info, self.numbering, &self.frames)
+    }
+
+    /// The position at which the last frame ends, by its header alone.
+    fn last_header_end(&self) -> Result<Option<u64>> {
+        let size = self.frames.size();
+        let tail_len = size.min(self.info.verbatim_len(self.info.block_sizes[1].into()));
+        let tail = self.frames.bytes(size - tail_len, tail_len)?;
+        let header = |start| Header::parse(&tail[start..]).filter(|h| h.agrees_with(&self.info));
+        let last = (0..tail.len()).rev().filter(|&start| tail[start] == 0xff).find_map(header);
+        Ok(last
+            .and_then(|last| self.numbering.position(&last)?.checked_add(last.block_size as u64)))
+    }
+
+    /// The frames of a file that was joined on are numbered as ours are, and would mislead a seek.
+    fn leave_out_second_file(&mut self) -> Result<()> {
+        let (mut ahead, mut offset) = (ReadAhead::new(&self.frames), 0);
+        while let bytes = ahead.at_least(offset, 8)?
+            && bytes.len() >= 8
+        {
+            self.context.check_interrupt()?;
+            if let Some(found) = bytes.array_windows().position(|at| FILE_STARTS.contains(&at)) {
+                self.frames = self.frames.slice(0, offset + found as u64)?;
+                return self.context.warn(JOINED);
             }
-            stream.len = cursor.next.position;
+            offset += bytes.len() as u64 - 7;
         }
-        Ok(stream)
+        Ok(())
+    }
+
+    /// Sets the length to that of the frames that are there.
+    fn find_end(&mut self) -> Result<Option<Cut>> {
+        let (mut cursor, mut block) = (self.cursor()?, Vec::<i32>::new());
+        cursor.approach(u64::MAX, &mut block)?;
+        let damage = loop {
+            self.context.check_interrupt()?;
+            match cursor.advance(&mut block, &self.context)? {
+                Step::Frame => {}
+                Step::Damage(_, Some(resumption)) => cursor.next = resumption,
+                Step::Damage(error, None) => break Some(error),
+                Step::End => break None,
+            }
+        };
+        let Place { offset, position: present } = cursor.next;
+        let (declared, left) = (self.info.len, self.frames.size() - offset);
+        self.len = present;
+        match (declared, damage) {
+            (Some(declared), _) if present > declared => {
+                let fault = format!("the header says {declared} samples, but there are more");
+                let error = Error::damaged(fault);
+                if self.context.salvages() {
+                    self.context.salvage(error, format_args!("all {present} are read"))?;
+                    return Ok(None);
+                }
+                // The last stated sample is held back, so that a read of all of them fails.
+                self.len = declared - 1;
+                Ok(Some(Cut { error, declared: Some(declared) }))
+            }
+            (Some(declared), _) if present == declared => Ok(None),
+            (_, Some(error)) => Ok(Some(Cut { error, declared })),
+            (Some(declared), None) => Ok(Cut::short(declared, present)),
+            (None, None) if left > 0 => warn_of_cut_frame(present, &self.context).map(|()| None),
+            (None, None) => Ok(None),
+        }
+    }
+
+    /// Reports what follows `place`, if that is the end of the last frame.
+    fn check_end(&self, place: Place) -> Result<()> {
+        let left = self.frames.size() - place.offset;
+        if place.position != self.len || left == 0 || self.info.len != Some(self.len) {
+            return Ok(());
+        }
+        let rest = self.frames.bytes(place.offset, left.min(header::LONGEST))?;
+        if rest.starts_with(SIGNATURE) || Header::parse(&rest).is_some() {
+            return self.context.warn(JOINED);
+        }
+        self.context.remark(format_args!("{left} bytes after the last frame are not audio"));
+        Ok(())
+    }
+
+    /// Moves `cursor` past a step that gave no frame, and returns the samples that are lost.
+    fn pass(&self, step: Step, cursor: &mut Cursor) -> (Error, Range<u64>) {
+        let start = cursor.next.position;
+        let (error, resumption) = match step {
+            Step::Damage(error, resumption) => (error, resumption),
+            _ => (cut_short(self.len, start), None),
+        };
+        let end = Place { offset: self.frames.size(), position: self.len };
+        cursor.next = resumption.filter(|place| place.position < self.len).unwrap_or(end);
+        (error, start..cursor.next.position)
     }
 }
 
@@ -90,20 +154,23 @@ impl Stream for FlacStream {
 
     fn reader(self: Arc<Self>) -> Box<dyn Reader> {
         let channels = self.info.channels;
-        BlockReader::boxed(FlacBlocks { stream: self, cursor: None }, channels)
+        BlockReader::boxed(FlacBlocks { stream: self, cursor: None, lost: 0..0 }, channels)
     }
 
     fn verify(&self, verification: &Verification<'_>) -> Result<Integrity> {
-        let mut cursor = Cursor::new(self)?;
+        let (mut cursor, context) = (self.cursor()?, verification.context());
         let (mut block, mut md5) = (Vec::new(), Md5::default());
         while cursor.next.position < self.len {
-            verification.context().check_interrupt()?;
-            cursor.advance(&mut block)?;
-            self.info.digest(&block, &mut md5);
+            context.check_interrupt()?;
+            match cursor.advance(&mut block, context)? {
+                Step::Frame => self.info.digest(&block, &mut md5),
+                step => return Err(self.pass(step, &mut cursor).0),
+            }
         }
         if self.info.md5.is_some_and(|expected| expected != md5.md5()) {
             return Err(Error::damaged("the samples do not match the MD5 in STREAMINFO"));
         }
+        self.check_end(cursor.next)?;
         Ok(Integrity::Checksummed)
     }
 }
@@ -111,155 +178,41 @@ impl Stream for FlacStream {
 struct FlacBlocks {
     stream: Arc<FlacStream>,
     cursor: Option<Cursor>,
+    /// The damaged stretch that salvage last made silent.
+    lost: Range<u64>,
 }
 
 impl Blocks for FlacBlocks {
     fn decode(&mut self, position: u64, block: &mut Vec<f32>) -> Result<u64> {
+        let stream = &*self.stream;
         let cursor = match &mut self.cursor {
             Some(cursor) => cursor,
-            none => none.insert(Cursor::new(&self.stream)?),
+            none => none.insert(stream.cursor()?),
         };
-        if position.checked_sub(cursor.next.position).is_none_or(|gap| gap > NEAR_SAMPLES) {
+        if !self.lost.contains(&position)
+            && position.checked_sub(cursor.next.position).is_none_or(|gap| gap > NEAR_SAMPLES)
+        {
             cursor.approach(position, block)?;
         }
-        loop {
+        while !self.lost.contains(&position) {
             let start = cursor.next.position;
-            cursor.advance(block)?;
-            if position < cursor.next.position {
-                return Ok(start);
-            }
-        }
-    }
-}
-
-struct Cursor {
-    info: StreamInfo,
-    numbering: Numbering,
-    ahead: ReadAhead,
-    decoder: FrameDecoder,
-    next: Place,
-}
-
-impl Cursor {
-    fn new(stream: &FlacStream) -> Result<Self> {
-        Ok(Self {
-            info: stream.info,
-            numbering: stream.numbering,
-            ahead: ReadAhead::new(&stream.frames),
-            decoder: FrameDecoder::new(stream.info)?,
-            next: Place::default(),
-        })
-    }
-
-    fn header_at(&mut self, offset: u64) -> Result<Option<Header>> {
-        Ok(Header::parse(self.ahead.up_to(offset, header::LONGEST)?))
-    }
-
-    /// Decodes the frame at `offset` and returns its header and length; `None` if the file ends first.
-    fn decode_at<S: Sample>(
-        &mut self,
-        offset: u64,
-        block: &mut Vec<S>,
-    ) -> Result<Option<(Header, u64)>> {
-        let left = self.ahead.size() - offset;
-        let Some(header) = self.header_at(offset)? else {
-            return if left < header::LONGEST {
-                Ok(None)
-            } else {
-                Err(Error::damaged("a frame header is damaged"))
-            };
-        };
-        // Only a perverse encoder makes a frame longer than its samples are uncompressed.
-        let mut wanted =
-            (header.block_size * self.info.channels) as u64 * u64::from(self.info.bits + 1) / 8
-                + 64;
-        loop {
-            let bytes = self.ahead.at_least(offset, wanted)?;
-            let held = bytes.len() as u64;
-            match self.decoder.decode(&header, bytes, block)? {
-                Some(len) => return Ok(Some((header, len as u64))),
-                None if held == left => return Ok(None),
-                None if held >= LONGEST_FRAME => return Err(Error::damaged("a frame has no end")),
-                None => wanted = held * 2,
-            }
-        }
-    }
-
-    /// Decodes the next frame, which must follow on from the last and keep within the length.
-    fn advance<S: Sample>(&mut self, block: &mut Vec<S>) -> Result<()> {
-        let Place { offset, position } = self.next;
-        let decoded = self.decode_at(offset, block).map_err(|error| match error.kind() {
-            ErrorKind::Damaged => {
-                Error::damaged(format!("{} at sample {position}", error.message()))
-            }
-            _ => error,
-        })?;
-        let Some((header, len)) = decoded else {
-            return Err(match self.info.len {
-                Some(declared) => cut_short(declared, position),
-                None => Error::damaged(format!("cut short in a frame, after {position} samples")),
-            });
-        };
-        if self.numbering.position(&header) != Some(position) {
-            return Err(Error::damaged(format!(
-                "frames are missing or repeated at sample {position}"
-            )));
-        }
-        let next = Place { offset: offset + len, position: position + header.block_size as u64 };
-        if let Some(declared) = self.info.len.filter(|&declared| next.position >= declared)
-            && (next.position > declared || self.header_at(next.offset)?.is_some())
-        {
-            return Err(Error::damaged(format!(
-                "the header says {declared} samples, but there are more"
-            )));
-        }
-        self.next = next;
-        Ok(())
-    }
-
-    /// Moves to a frame at or shortly before `position`.
-    fn approach<S: Sample>(&mut self, position: u64, scratch: &mut Vec<S>) -> Result<()> {
-        if position < self.next.position {
-            self.next = Place::default();
-        }
-        let mut end = self.ahead.size();
-        while end - self.next.offset > NEAR_BYTES {
-            let middle = self.next.offset.midpoint(end);
-            match self.first_frame_within(middle, end, scratch)? {
-                Some(frame) if frame.position <= position => self.next = frame,
-                _ => end = middle,
-            }
-        }
-        Ok(())
-    }
-
-    /// The first frame that starts in the range and passes its checksum.
-    fn first_frame_within<S: Sample>(
-        &mut self,
-        start: u64,
-        end: u64,
-        scratch: &mut Vec<S>,
-    ) -> Result<Option<Place>> {
-        let (mut offset, mut false_headers) = (start, 0);
-        while offset < end {
-            let bytes = self.ahead.at_least(offset, 1)?;
-            let skipped = bytes.iter().position(|&byte| byte == 0xff).unwrap_or(bytes.len());
-            offset += skipped as u64;
-            if offset < end && self.header_at(offset)?.is_some() {
-                match self.decode_at(offset, scratch) {
-                    Ok(Some((header, _))) => {
-                        return Ok(self
-                            .numbering
-                            .position(&header)
-                            .map(|position| Place { offset, position }));
+            match cursor.advance(block, &stream.context)? {
+                Step::Frame if position < cursor.next.position => {
+                    return stream.check_end(cursor.next).map(|()| start);
+                }
+                Step::Frame => {}
+                step => {
+                    let (error, lost) = stream.pass(step, cursor);
+                    if lost.contains(&position) {
+                        stream.context.salvage(error, silent(lost.clone()))?;
+                        self.lost = lost;
                     }
-                    Err(error) if error.kind() != ErrorKind::Damaged => return Err(error),
-                    _ if false_headers == MAX_FALSE_HEADERS => break,
-                    _ => false_headers += 1,
                 }
             }
-            offset += 1;
         }
-        Ok(None)
+        block.clear();
+        let len = (self.lost.end - position).min(SILENT_BLOCK);
+        block.resize(len as usize * stream.info.channels, 0.0);
+        Ok(position)
     }
 }

@@ -4,8 +4,8 @@
 use rusty_flac::DecodeError;
 use symphonia::core::io::{BitReaderLtr, FiniteBitStream, ReadBitsLtr};
 
-use super::frame::Sample;
 use super::header::{Header, crc16};
+use super::sample::Sample;
 
 const FIXED_PREDICTORS: [&[i64]; 5] = [&[], &[1], &[2, -1], &[3, -3, 1], &[4, -6, 4, -1]];
 

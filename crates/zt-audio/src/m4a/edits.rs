@@ -2,7 +2,7 @@
 
 use zt_core::{Error, Result};
 
-use crate::codec::Time;
+use crate::track::Time;
 
 /// The longest delay that the gapless tag is believed for.
 const MAX_PRIMING: u64 = 1 << 14;

@@ -3,16 +3,15 @@
 mod edits;
 mod items;
 
-use zt_bmff::{Clock, Fragments, Mp4Box, Mp4Track, handler, track_id};
+use zt_bmff::{Clock, Fragments, Mp4Box, Mp4Track, Outline, handler, track_id};
 use zt_core::codec::Confidence;
 use zt_core::{Archive, Context, Entry, Error, Format, Result, Source};
 
 use self::edits::Edit;
-use crate::Sampling;
-use crate::codec::mp4::{self, SoundPackets};
-use crate::codec::{Codec, Time};
 use crate::entry::Audio;
+use crate::sampling::Sampling;
 use crate::tags::Tags;
+use crate::track::{Codec, Packets, Time, Track};
 
 /// What a file may start with.
 const FIRST_BOXES: [&[u8]; 7] = [b"ftyp", b"moov", b"mdat", b"free", b"skip", b"wide", b"styp"];
@@ -70,9 +69,12 @@ impl Format for M4a {
         let gapless = tags.get("itunsmpb").filter(|_| tracks.len() == 1);
         for (number, trak) in tracks.into_iter().enumerate() {
             let name = if number == 0 { "audio".to_owned() } else { format!("audio.{number}") };
-            let audio = open_track(source, &moov, trak, gapless, context);
+            let audio = open_track(source, &moov, trak, gapless, self.sampling, context);
             let entry = audio.and_then(|audio| audio.into_entry(&name, self.sampling));
             archive.push(entry.unwrap_or_else(|error| Entry::unreadable(&name, error)))?;
+        }
+        if moov.find(b"mvex")?.is_none() {
+            Outline::read(&Mp4Box::root(source), context)?.report(context)?;
         }
         Ok(tags.attach(archive))
     }
@@ -116,17 +118,15 @@ fn open_track(
     moov: &Mp4Box,
     trak: Mp4Box,
     gapless: Option<&str>,
+    sampling: Sampling,
     context: &Context,
 ) -> Result<Audio> {
-    let track = Mp4Track::new(&Mp4Box::root(source), moov, trak)?;
+    let file = Mp4Box::root(source);
+    let track = Mp4Track::new(&file, moov, trak)?;
     let scale = timescale(track.clock)?;
-    let mut sound = mp4::sound(&track, context)?;
-    if sound.codec == Codec::Mpeg
-        && let Some(offset) = track.first_offset()?
-    {
-        sound = sound.config(&source.array::<4>(offset)?);
-    }
-    let gapless = gapless.filter(|_| sound.codec == Codec::Aac);
+    let mut sound = Track::from_mp4(&track, Fragments::InFile, context)?;
+    let codec = sound.setup.codec;
+    let gapless = gapless.filter(|_| codec == Codec::Aac);
     let edit = match gapless.and_then(|tag| Edit::from_gapless_tag(tag, scale)) {
         Some(edit) => Some(edit),
         None => {
@@ -139,15 +139,27 @@ fn open_track(
     }
 
     // For these codecs the tables tell the length, with no need to read every packet.
-    let is_tabled = moov.find(b"mvex")?.is_none()
-        && matches!(sound.codec, Codec::Aac | Codec::Alac | Codec::Pcm(..));
-    let audio = sound.clone().into_audio(source, move |context| {
-        let SoundPackets { mut packets, duration, last_duration } =
-            mp4::sound_packets(&track, &sound, Fragments::InFile, context)?;
-        // Some muxers put 0 for a duration that they do not know.
-        let last = last_duration.filter(|&ticks| ticks > 0);
-        packets.last_duration = last.map(|ticks| Time::new(ticks.unsigned_abs(), scale));
-        if let Some(length) = edit.and_then(|edit| edit.length(duration.cast_unsigned())) {
+    let is_fragmented = moov.find(b"mvex")?.is_some();
+    let is_tabled = !is_fragmented && matches!(codec, Codec::Aac | Codec::Alac | Codec::Pcm(..));
+    let audio = sound.clone().into_audio(source, sampling, move |context| {
+        let outline =
+            if is_fragmented { Outline::read(&file, context)? } else { Outline::default() };
+        outline.report(context)?;
+        let fragments = Fragments::Listed(&outline.fragments);
+        let (mut packets, duration, last) =
+            Packets::with_mp4_durations(&track, &sound, fragments, context)?;
+        match outline.cut {
+            Some((error, _)) if outline.lacks_listed_fragments => {
+                // The fragments that are there do not add up to the whole.
+                packets.duration = None;
+                packets.set_cut(error);
+            }
+            Some((error, true)) if duration == 0 => return Err(error),
+            Some((error, true)) => context.warn(error.message())?,
+            _ => {}
+        }
+        packets.last_duration = last.map(|ticks| Time::new(ticks, scale));
+        if let Some(length) = edit.and_then(|edit| edit.length(duration)) {
             packets.set_length(length);
         }
         Ok(packets)

@@ -1,10 +1,12 @@
 //! Decodes frames.
 
 use nanomp3_core::{DecodeError, Decoder, MAX_SAMPLES_PER_FRAME};
-use zt_core::{Error, Result};
+use zt_core::{Error, Result, Source};
 
-use super::header::Header;
-use crate::index::{Coder, Index, PacketDecoder};
+use super::header::{self, FRAMING, Header};
+use crate::coder::{Coder, PacketDecoder, Packing};
+use crate::frames::Framing;
+use crate::index::Index;
 use crate::stream::Spec;
 
 /// The frames that fill the overlap of the transform, and then the filter bank.
@@ -18,20 +20,31 @@ const OVERHEAD_BYTES: u64 = 38;
 
 pub(crate) struct Mpeg {
     spec: Spec,
+    /// Whether each frame's channels are averaged, so that mono and stereo frames may alternate.
+    mixes: bool,
 }
 
 impl Mpeg {
-    pub(crate) fn new(first_frame: &[u8], rate: u32, channels: usize) -> Result<Self> {
-        match Header::parse(first_frame) {
-            Some(header) => Self::of(&header),
-            None => Ok(Self { spec: Spec::new("mp3", rate, channels)? }),
+    /// The first frame in `head` outranks `rate` and `channels`.
+    pub(crate) fn new(head: &[u8], rate: u32, channels: usize, mixes: bool) -> Result<Self> {
+        let is_run = |&start: &usize| FRAMING.run_at(&head[start..]).is_some();
+        let start = (0..head.len()).find(is_run).unwrap_or(0);
+        match Header::parse(head).or_else(|| Header::parse(&head[start..])) {
+            Some(header) => Self::of(&header, mixes),
+            None => {
+                Ok(Self { spec: Spec::new("mp3", rate, if mixes { 1 } else { channels })?, mixes })
+            }
         }
     }
 
-    pub(super) fn of(header: &Header) -> Result<Self> {
+    pub(super) fn of(header: &Header, mixes: bool) -> Result<Self> {
         let codec = ["mp1", "mp2", "mp3"][usize::from(header.layer) - 1];
-        let spec = Spec::new(codec, header.rate, header.channels)?;
-        Ok(Self { spec: Spec { frame_size: Some(header.samples as usize), ..spec } })
+        let spec = Spec::new(codec, header.rate, if mixes { 1 } else { header.channels })?;
+        Ok(Self { spec: Spec { frame_size: Some(header.samples as usize), ..spec }, mixes })
+    }
+
+    pub(super) fn framing(&self) -> Framing {
+        Framing { mixes: self.mixes, ..FRAMING }
     }
 }
 
@@ -44,12 +57,18 @@ impl Coder for Mpeg {
         &self.spec
     }
 
+    fn packing(&self) -> Packing {
+        Packing::Frames(self.framing())
+    }
+
     fn packet_len(&self, packet: &[u8], _carried: &mut u64) -> Result<u64> {
         Ok(frame_header(packet)?.samples)
     }
 
     fn decoder(&self) -> Result<Box<dyn PacketDecoder>> {
-        Ok(Box::new(FrameDecoder { decoder: Decoder::new(), has_reservoir: false }))
+        let frame = [0.0; MAX_SAMPLES_PER_FRAME];
+        let (decoder, mixes) = (Decoder::new(), self.mixes);
+        Ok(Box::new(FrameDecoder { decoder, frame, mixes, has_reservoir: false }))
     }
 
     fn lead_in(&self, index: &Index, packet: usize) -> usize {
@@ -61,24 +80,43 @@ impl Coder for Mpeg {
         }
         first
     }
+
+    fn inspect(&self, data: &Source, index: &Index) -> Result<u64> {
+        if index.packets() > 0 {
+            let Header { rate, channels, .. } = frame_header(&data.bytes(0, header::LEN)?)?;
+            if rate != self.spec.rate || (channels != self.spec.channels && !self.mixes) {
+                return Err(Error::unsupported(format!(
+                    "the frames have {channels} channels at {rate} Hz, unlike the track's header; remux the file"
+                )));
+            }
+        }
+        Ok(0)
+    }
 }
 
 struct FrameDecoder {
     decoder: Decoder,
+    frame: [f32; MAX_SAMPLES_PER_FRAME],
+    mixes: bool,
     has_reservoir: bool,
 }
 
 impl PacketDecoder for FrameDecoder {
     fn decode(&mut self, packet: &[u8], block: &mut Vec<f32>) -> Result<()> {
         let header = frame_header(packet)?;
-        block.resize(MAX_SAMPLES_PER_FRAME, 0.0);
-        let (_, outcome) = self.decoder.decode(packet, block);
-        block.truncate(header.samples as usize * header.channels);
+        let (_, outcome) = self.decoder.decode(packet, &mut self.frame);
+        let frame = &mut self.frame[..header.samples as usize * header.channels];
         match outcome {
             Ok(_) => self.has_reservoir = true,
             // A stream may be entered at any frame. It is silent until the reservoir has filled.
-            Err(DecodeError::ReservoirUnavailable(_)) if !self.has_reservoir => block.fill(0.0),
+            Err(DecodeError::ReservoirUnavailable(_)) if !self.has_reservoir => frame.fill(0.0),
             Err(_) => return Err(Error::damaged("a frame is corrupt")),
+        }
+        block.clear();
+        if self.mixes && header.channels == 2 {
+            block.extend(frame.as_chunks().0.iter().map(|[left, right]| (left + right) / 2.0));
+        } else {
+            block.extend_from_slice(frame);
         }
         Ok(())
     }

@@ -1,5 +1,7 @@
 //! The four bytes that start a frame (ISO/IEC 11172-3, section 2.4.2.3).
 
+use crate::frames::{Frame, Framing};
+
 pub(super) const LEN: u64 = 4;
 
 /// Layer II at 384 kbit/s and 32 kHz.
@@ -13,6 +15,19 @@ const BIT_RATES: [[u16; 14]; 5] = [
     [32, 48, 56, 64, 80, 96, 112, 128, 144, 160, 176, 192, 224, 256],
     [8, 16, 24, 32, 40, 48, 56, 64, 80, 96, 112, 128, 144, 160],
 ];
+
+pub(super) const FRAMING: Framing = Framing {
+    name: "MPEG audio",
+    parse: |bytes| {
+        let Header { layer, rate, channels, samples, len, .. } = Header::parse(bytes)?;
+        Some(Frame { len, samples, rate, channels, variant: layer })
+    },
+    sync: Some(0xff),
+    header_len: LEN,
+    max_len: LONGEST_FRAME,
+    mixes: false,
+    upsampling: 1,
+};
 
 #[derive(Clone, Copy)]
 pub(super) struct Header {
@@ -53,10 +68,6 @@ impl Header {
             len: (slots * slot_len).into(),
             is_mpeg1,
         })
-    }
-
-    pub(super) fn is_like(&self, other: &Self) -> bool {
-        (self.layer, self.rate) == (other.layer, other.rate)
     }
 
     /// The bytes of side information in a layer III frame.

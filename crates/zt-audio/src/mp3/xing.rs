@@ -1,9 +1,7 @@
 //! The Xing, Info or VBRI summary that an encoder puts in a first frame with no audio.
 
-use zt_core::Result;
-
 use super::header::{self, Header};
-use crate::stream::{Trim, cut_short};
+use crate::timeline::Trim;
 
 /// The lag of the decoder's filter bank, which a LAME tag leaves out of its figures.
 const DECODER_DELAY: u64 = 529;
@@ -14,7 +12,7 @@ const VBRI_OFFSET: usize = 36;
 pub(super) struct Summary {
     frame_samples: u64,
     /// The frames that follow this one.
-    frames: Option<u64>,
+    pub(super) frames: Option<u64>,
     /// The bytes of all frames, this one included.
     bytes: Option<u64>,
     /// What a LAME tag states.
@@ -65,17 +63,19 @@ impl Summary {
     }
 
     /// What to drop from the `found` frames.
-    pub(super) fn trim(&self, found: u64) -> Result<Trim> {
+    pub(super) fn trim(&self, found: u64) -> Trim {
         let trim = self.gapless.unwrap_or_default();
-        match self.frames {
-            Some(frames) if found < frames => Err(cut_short(
-                self.len(frames),
-                (found * self.frame_samples).saturating_sub(trim.skip),
-            )),
-            Some(frames) if found == frames => Ok(trim),
-            // Other audio has been appended, so the end is not the one that was padded.
-            _ => Ok(Trim { padding: 0, ..trim }),
-        }
+        // If frames have been lost or appended, the end is not the one that was padded.
+        if self.frames == Some(found) { trim } else { Trim { padding: 0, ..trim } }
+    }
+
+    /// The length that the audio had, if it has lost frames. Some encoders count this frame too,
+    /// which shows in that all the bytes are there.
+    pub(super) fn len_before_loss(&self, found: u64, stored_bytes: u64) -> Option<u64> {
+        let frames = self.frames.filter(|&frames| found < frames)?;
+        let counts_itself =
+            self.gapless.is_none() && found + 1 == frames && self.bytes == Some(stored_bytes);
+        (!counts_itself).then(|| self.len(frames))
     }
 }
 

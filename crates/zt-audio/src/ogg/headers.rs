@@ -1,13 +1,10 @@
 //! The header packets that start each logical stream.
 
-use std::sync::Arc;
-
 use zt_core::{Context, Error, Result, Source};
 
-use super::packets::{Packets, Place, page_at};
+use super::packets::{Packets, Place, Step, page_at};
 use crate::ahead::ReadAhead;
-use crate::codec::Codec;
-use crate::index::Coder;
+use crate::codec::setup::{Codec, Setup};
 use crate::tags::Tags;
 
 const SIGNATURES: [(&[u8], Codec); 3] =
@@ -17,7 +14,7 @@ const SIGNATURES: [(&[u8], Codec); 3] =
 const FLAC_PREFIX_LEN: usize = 9;
 
 pub(super) struct Headers {
-    pub(super) coder: Arc<dyn Coder>,
+    pub(super) setup: Setup,
     /// Where the audio packets start.
     pub(super) audio: Place,
     /// How many other streams are interleaved with this one.
@@ -25,8 +22,14 @@ pub(super) struct Headers {
 }
 
 impl Headers {
-    pub(super) fn read(source: &Source, tags: &mut Tags, context: &Context) -> Result<Self> {
-        let (codec, start, others) = choose_stream(source)?;
+    /// Of the first audio stream among those that start at `offset`.
+    pub(super) fn read(
+        source: &Source,
+        offset: u64,
+        tags: &mut Tags,
+        context: &Context,
+    ) -> Result<Self> {
+        let (codec, start, others) = choose_stream(source, offset)?;
         let mut packets = Packets::new(source, start, context);
         let first = next_header(&mut packets)?;
         let config = match codec {
@@ -47,14 +50,18 @@ impl Headers {
             }
         };
         // All three codecs state their own rate and channels.
-        Ok(Self { coder: codec.configure(&config, 0, 0)?, audio: packets.place, others })
+        Ok(Self {
+            setup: Setup { config, ..Setup::new(codec, 0, 0) },
+            audio: packets.place,
+            others,
+        })
     }
 }
 
 /// Finds the first audio stream among the first pages, which precede all others.
-fn choose_stream(source: &Source) -> Result<(Codec, Place, usize)> {
+fn choose_stream(source: &Source, start: u64) -> Result<(Codec, Place, usize)> {
     let mut ahead = ReadAhead::new(source);
-    let (mut chosen, mut streams, mut offset) = (None, 0, 0);
+    let (mut chosen, mut streams, mut offset) = (None, 0, start);
     while let Some(page) = page_at(&mut ahead, offset)?.filter(|page| page.is_first) {
         let (packet, len) = (ahead.up_to(offset + page.header_len, 8)?, page.len);
         // A skeleton stream only describes the others.
@@ -65,7 +72,9 @@ fn choose_stream(source: &Source) -> Result<(Codec, Place, usize)> {
     }
     match chosen {
         Some((codec, start)) => Ok((codec, start, streams - 1)),
-        None if offset == 0 => Err(Error::damaged("the first page starts no stream")),
+        None if offset == start => {
+            Err(Error::damaged("the first page is damaged, or starts no stream"))
+        }
         None => Err(Error::unsupported(
             "no stream is Vorbis, Opus or FLAC, the codecs that are read in Ogg",
         )),
@@ -73,10 +82,12 @@ fn choose_stream(source: &Source) -> Result<(Codec, Place, usize)> {
 }
 
 fn next_header(packets: &mut Packets<'_>) -> Result<Vec<u8>> {
-    if packets.advance()? {
-        Ok(std::mem::take(&mut packets.bytes))
-    } else {
-        Err(Error::damaged("the stream ends within its headers"))
+    match packets.advance()? {
+        Step::Packet => Ok(std::mem::take(&mut packets.bytes)),
+        Step::Hole(error) => Err(error),
+        Step::End(end) => {
+            Err(end.damage.unwrap_or_else(|| Error::damaged("the stream ends within its headers")))
+        }
     }
 }
 
@@ -84,7 +95,7 @@ fn next_header(packets: &mut Packets<'_>) -> Result<Vec<u8>> {
 fn read_flac_metadata(packets: &mut Packets<'_>, tags: &mut Tags) -> Result<()> {
     loop {
         let before = packets.place.clone();
-        if !packets.advance()? || packets.bytes.starts_with(&[0xff]) {
+        if !matches!(packets.advance()?, Step::Packet) || packets.bytes.starts_with(&[0xff]) {
             packets.place = before;
             return Ok(());
         }

@@ -35,15 +35,31 @@ pub(super) fn len(bytes: &[u8]) -> Option<u64> {
     Some(segments.iter().map(|&len| u64::from(len) + 1).sum::<u64>() + HEADER_LEN as u64)
 }
 
+/// Over the whole page, with zeros in place of the checksum itself.
+fn checksum(page: &[u8]) -> u32 {
+    let mut crc = Crc32::new(0);
+    for part in [&page[..22], &[0; 4], &page[26..]] {
+        crc.process_buf_bytes(part);
+    }
+    crc.crc()
+}
+
 impl Page {
+    pub(super) fn to_bytes(&self, body: &[u8]) -> Vec<u8> {
+        let flags = u8::from(self.is_first) << 1 | u8::from(self.is_last) << 2;
+        let mut page = [SIGNATURE, &[flags], &self.granule.to_le_bytes()].concat();
+        page.extend([self.serial, self.sequence, 0].map(u32::to_le_bytes).as_flattened());
+        page.push(self.segments.len() as u8);
+        page.extend(self.segments.iter().chain(body));
+        let checksum = checksum(&page);
+        page[22..26].copy_from_slice(&checksum.to_le_bytes());
+        page
+    }
+
     pub(super) fn parse(bytes: &[u8]) -> Option<Self> {
         let page = bytes.get(..len(bytes)? as usize)?;
         let word = |at: usize| Some(u32::from_le_bytes(*page[at..].first_chunk()?));
-        let mut crc = Crc32::new(0);
-        [&page[..22], &[0; 4], &page[26..]]
-            .into_iter()
-            .for_each(|part| crc.process_buf_bytes(part));
-        if crc.crc() != word(22)? {
+        if checksum(page) != word(22)? {
             return None;
         }
         let header_len = HEADER_LEN + usize::from(page[HEADER_LEN - 1]);

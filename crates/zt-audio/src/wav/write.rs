@@ -5,8 +5,8 @@ use std::io::Write;
 use zt_core::Result;
 use zt_core::codec::Sink;
 
-use super::fmt::{EXTENSIBLE, FLOAT, PCM};
 use crate::input::{Input, Sample};
+use crate::track::wave::{EXTENSIBLE, FLOAT, PCM};
 
 /// What follows the format tag in the GUID of a subformat.
 const GUID_TAIL: &[u8] = b"\0\0\0\0\x10\0\x80\0\0\xaa\0\x38\x9b\x71";

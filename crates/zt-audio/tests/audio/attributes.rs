@@ -1,6 +1,6 @@
 //! What opening tells.
 
-use zt_core::Value;
+use zt_core::{Axis, Value};
 
 use super::*;
 
@@ -9,6 +9,8 @@ fn headers_describe_the_audio() {
     for (name, codec, rate, len, format, frame_size) in [
         ("s24-rifx.wav", "pcm", 8000, 300, Some("int24"), None),
         ("s16.flac", "flac", 44_100, 20_000, Some("int16"), Some(576)),
+        ("f32.caf", "pcm", 8000, 200, Some("float32"), None),
+        ("ms-adpcm.wav", "adpcm_ms", 8000, 1500, None, Some(500)),
         ("vbr.mp3", "mp3", 44_100, 30_000, None, Some(1152)),
         ("vorbis.ogg", "vorbis", 22_050, 20_001, None, None),
         ("celt.opus", "opus", 48_000, 20_001, None, None),
@@ -16,6 +18,7 @@ fn headers_describe_the_audio() {
     ] {
         let entry = entry(&fixture(name));
         let get = |key| entry.attributes().get(key).cloned().unwrap_or(Value::Null);
+        assert_eq!(entry.axes().unwrap(), [Axis::Sample, Axis::Channel]);
         assert_eq!(get("codec"), codec.into());
         assert_eq!(get("sample_rate"), rate.into());
         assert_eq!(get("time_base"), format!("1/{rate}").into());

@@ -1,6 +1,6 @@
 //! Edit lists, and tracks that other containers hand over.
 
-use zt_audio::codec::{Codec, Packets, Pcm, Time, Track};
+use zt_audio::track::{Codec, Packets, Pcm, Time, Track};
 use zt_core::ByteOrder;
 use zt_core::codec::Confidence;
 
@@ -77,7 +77,7 @@ fn mpeg_packets_need_not_be_frames() {
 }
 
 #[test]
-fn aac_variants_that_would_decode_wrongly_are_refused() {
+fn aac_variants_that_would_decode_wrongly_need_libavcodec() {
     for (config, variant) in [
         ("00101 0111 0010 0100 00010 000", "HE-AAC"),
         ("11101 0111 0001 0100 00010 000", "HE-AAC"),
@@ -87,11 +87,15 @@ fn aac_variants_that_would_decode_wrongly_are_refused() {
         ("00010 0100 0110 000", "more than two channels"),
     ] {
         let track = Track::new(Codec::Aac, 44_100, 2).config(&pack(config));
-        let error = track_entry(track, &[], |_| ()).read().unwrap_err();
-        assert!(
-            error.kind() == ErrorKind::Unsupported && error.message().contains(variant),
-            "{error}"
-        );
+        let error = track_entry(track, &[], |_| ()).error();
+        assert_eq!(error.is_none(), zt_avcodec::IS_ENABLED, "{variant}");
+        if let Some(error) = error {
+            assert_eq!(error.kind(), ErrorKind::Unsupported);
+            assert!(
+                [variant, "ffmpeg"].iter().all(|word| error.message().contains(word)),
+                "{error}"
+            );
+        }
     }
 }
 
@@ -103,4 +107,95 @@ fn he_aac_is_recognised_by_its_packets_alone() {
     };
     assert_eq!(read("0001").unwrap().shape(), [3 * 1024, 1]);
     assert!(read("1101").unwrap_err().message().contains("HE-AAC"));
+}
+
+#[test]
+fn he_aac_has_twice_the_rate_of_its_core() {
+    let packet = pack(&format!("{SILENT_CHANNEL} 111"));
+    let track = Track::new(Codec::Aac, 22_050, 1).config(&pack("00101 0111 0001 0100 00010 000"));
+    let entry = track_entry(track.first_packet(&packet), &[&packet[..]; 3], |_| ());
+    if zt_avcodec::IS_ENABLED {
+        assert_eq!(entry.attributes().get("sample_rate"), Some(&44_100.into()));
+        assert_eq!(entry.read().unwrap().shape()[0], 3 * 2048);
+    } else {
+        assert_eq!(entry.read().unwrap_err().kind(), ErrorKind::Unsupported);
+    }
+}
+
+#[test]
+fn an_aac_configuration_may_announce_a_core_coder_and_end() {
+    let file = fixture("aac.m4a");
+    let flagged = patched(&file, b"\x12\x10\x56\xe5", 1, &[0x12]);
+    assert_eq!(values(&entry(&flagged)), values(&entry(&file)));
+}
+
+/// One sample a packet at 200 Hz, with the packets' times in milliseconds.
+fn timed(times: &'static [i64]) -> Vec<f32> {
+    let source = Source::from_bytes(vec![64_u8; times.len()]);
+    let track = Track::new(Codec::named("pcm_s8"), 200, 1);
+    values(&track.into_entry("audio", &source, Sampling::new(), move |_| {
+        let mut packets = Packets::timed(Time::new(1, 1000));
+        (0..).zip(times).for_each(|(offset, &time)| packets.push_at(offset, 1, time));
+        Ok(packets)
+    }))
+}
+
+#[test]
+fn a_gap_in_the_times_is_silence_but_jitter_is_not() {
+    let expected = [&[0.5; 2][..], &[0.0; 8], &[0.5; 2]].concat();
+    assert_eq!(timed(&[700, 705, 750, 755]), expected);
+    assert_eq!(timed(&[0, 5, 60, 15, 20, 34]), [0.5; 6]);
+}
+
+#[test]
+fn a_track_that_is_cut_gives_the_windows_before() {
+    let source = Source::from_bytes(vec![64_u8; 10]);
+    let read = |sampling| {
+        let track = Track::new(Codec::named("pcm_s8"), 10, 1);
+        let packets = |_: &Context| {
+            let mut packets = Packets::new();
+            packets.push(0, 10);
+            packets.set_cut(zt_core::Error::damaged("a cluster is lost"));
+            Ok(packets)
+        };
+        track.into_entry("audio", &source, sampling, packets).read()
+    };
+    assert_eq!(read(Sampling::new().seconds(0.5, Some(1.0))).unwrap().shape(), [5, 1]);
+    let error = read(Sampling::new().seconds(0.5, Some(1.1))).unwrap_err();
+    assert!(error.message().starts_with("a cluster is lost; salvage"), "{error}");
+}
+
+#[test]
+fn a_pcm_table_may_list_many_instants_as_one_sample() {
+    let file = fixture("pcm.m4a");
+    let words =
+        |words: &[u32]| words.iter().flat_map(|word| word.to_be_bytes()).collect::<Vec<_>>();
+    // The 1500 instants of three bytes lie in one chunk, and become ten samples.
+    let packed = patched(&file, b"stts", 12, &words(&[10, 150]));
+    let packed = patched(&packed, b"stsc", 16, &words(&[10]));
+    let packed = patched(&packed, b"stsz", 8, &words(&[450, 10]));
+    assert_eq!(values(&entry(&packed)), values(&entry(&file)));
+}
+
+#[test]
+fn the_gapless_tag_trims_whatever_the_order_of_its_boxes() {
+    let boxed =
+        |kind: &[u8], body: &[u8]| [&(body.len() as u32 + 8).to_be_bytes(), kind, body].concat();
+    let (mean, name) =
+        (boxed(b"mean", b"\0\0\0\0com.apple.iTunes"), boxed(b"name", b"\0\0\0\0iTunSMPB"));
+    let data = boxed(b"data", b"\0\0\0\x01\0\0\0\0 00000000 00000840 00000000 0000000000002710");
+    let file = fixture("aac.m4a");
+    // FFmpeg's edit drops 1024 samples, and the tag 2112.
+    let expected = &values(&entry(&file))[(2112 - 1024) * 2..][..20_000];
+    for parts in [[&mean[..], &name, &data], [&name, &mean, &data], [&data, &name, &mean]] {
+        // The list ends the file, so the item goes there and its parents grow.
+        let item = boxed(b"----", &parts.concat());
+        let mut tagged = [&file[..], &item].concat();
+        for parent in [b"moov", b"udta", b"meta", b"ilst"] {
+            let at = find(&file, parent) - 4;
+            let len = (tagged.len() - at) as u32;
+            tagged[at..at + 4].copy_from_slice(&len.to_be_bytes());
+        }
+        assert_eq!(values(&entry(&tagged)), expected);
+    }
 }

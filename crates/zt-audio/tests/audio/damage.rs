@@ -4,11 +4,6 @@ use zt_core::ErrorKind::{Damaged, Unsupported};
 
 use super::*;
 
-/// Where the pages of an Ogg file start.
-fn pages(file: &[u8]) -> Vec<usize> {
-    (0..file.len()).filter(|&at| file[at..].starts_with(b"OggS")).collect()
-}
-
 #[test]
 fn a_short_wav_says_how_much_is_there_and_still_gives_that() {
     let file = fixture("s16.wav");
@@ -33,7 +28,7 @@ fn a_wav_written_to_a_pipe_is_read_to_its_end() {
 
 #[test]
 fn a_wav_of_another_codec_is_refused_by_name() {
-    assert_refused(&patched(&fixture("s16.wav"), b"fmt ", 8, &[0x11]), Unsupported, "IMA ADPCM");
+    assert_refused(&patched(&fixture("s16.wav"), b"fmt ", 8, &[0x22]), Unsupported, "0x0022");
 }
 
 #[test]
@@ -41,7 +36,8 @@ fn a_short_flac_says_how_much_is_there() {
     let file = fixture("s16.flac");
     assert_refused(&file[..file.len() - 1], Damaged, "20000 samples, but 19584 are there");
     let streamed = patched(&file, b"fLaC", 22, &[0; 4]);
-    assert_refused(&streamed[..file.len() - 1], Damaged, "after 19584 samples");
+    let read = read_with_warning(&streamed[..file.len() - 1], "after 19584 samples");
+    assert_eq!(read, values(&entry(&file))[..19_584 * 2]);
 }
 
 #[test]
@@ -90,7 +86,8 @@ fn a_short_mp3_says_how_much_is_there() {
     let file = fixture("vbr.mp3");
     assert_refused(&file[..file.len() / 2], Damaged, "the header says 30000 samples, but");
     let bare = bare_mp3();
-    assert_refused(&bare[..bare.len() / 2], Damaged, "cut short in a frame");
+    let read = read_with_warning(&bare[..mp3_frames(&bare)[14] + 50], "cut short in a frame");
+    assert_eq!(read, values(&entry(&bare))[..14 * 1152 * 2]);
 }
 
 #[test]
@@ -109,20 +106,66 @@ fn an_mp3_that_changes_its_rate_is_refused() {
 fn lost_and_changed_ogg_pages_are_noticed() {
     let mut file = fixture("vorbis.ogg");
     let pages = pages(&file);
-    assert_refused(&file[..pages[5]], Damaged, "last page is missing");
+    let granule = u64::from_le_bytes(*file[pages[4] + 6..].first_chunk().unwrap()) as usize;
+    for end in [pages[5], pages[5] + 3, pages[5] + 100] {
+        let read = read_with_warning(&file[..end], "last page is missing");
+        assert_eq!(read, values(&entry(&file))[..granule * 2]);
+    }
     assert_refused(&[&file[..pages[4]], &file[pages[5]..]].concat(), Damaged, "pages are missing");
     file[pages[5] - 1] ^= 1;
     assert_refused(&file, Damaged, "checksum");
 }
 
 #[test]
-fn a_chain_of_ogg_streams_is_not_cut_to_its_first() {
-    assert_refused(&fixture("celt.opus").repeat(2), Unsupported, "chain");
+fn a_file_that_is_joined_on_is_never_passed_over_in_silence() {
+    for name in ["s16.wav", "s16.w64", "s24.aiff", "f32.caf", "alac.m4a"] {
+        let file = fixture(name);
+        assert_eq!(
+            read_with_warning(&file.repeat(2), "is not read"),
+            values(&entry(&file)),
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn a_seek_never_lands_in_a_flac_that_is_joined_on() {
+    let first = recording(200_000);
+    let file = flac(Tensor::from_vec(&[200_000], first.clone()).unwrap(), 8000).unwrap();
+    for len in [150_000, 200_000, 700_000] {
+        let other = recording(len).iter().map(|sample| -sample).collect();
+        let joined =
+            [&file[..], &flac(Tensor::from_vec(&[len], other).unwrap(), 8000).unwrap()].concat();
+        for start in (0..200_000).step_by(39_000) {
+            let window = values(&entry(&joined).select(start..start + 1).unwrap());
+            assert_eq!(window, [f32::from(first[start as usize]) / 32_768.0], "{len}");
+        }
+        read_with_warning(&joined, "joined on");
+    }
+}
+
+#[test]
+fn samples_after_the_stated_end_of_a_wav_are_not_left_out_in_silence() {
+    let file = fixture("s16.wav");
+    let read = read_with_warning(&patched(&file, b"data", 4, &400_u32.to_le_bytes()), "7600 bytes");
+    assert_eq!(read, values(&entry(&file))[..200]);
+}
+
+#[test]
+fn an_mp3_frame_that_has_lost_bytes_is_not_taken_for_junk() {
+    let file = bare_mp3();
+    let frames = mp3_frames(&file);
+    // The torn frame swallows all but 20 bytes of the next, fewer than any frame has.
+    let [start, next, end] =
+        *frames.array_windows().find(|[a, b, c]| *a > 0 && b - a >= c - b).unwrap();
+    let torn = [&file[..start + 4], &file[start + 4 + (end - next - 20)..]].concat();
+    assert_refused(&torn, Damaged, "are not frames");
 }
 
 #[test]
 fn a_fragmented_m4a_cut_inside_the_header_of_a_fragment_is_damage() {
     let file = fixture("aac-fragmented.m4a");
     let last_fragment = file.windows(4).rposition(|kind| kind == b"moof").unwrap();
-    assert_refused(&file[..last_fragment + 1], Damaged, "cut short");
+    let read = read_with_warning(&file[..last_fragment + 1], "cut short");
+    assert!(!read.is_empty() && values(&entry(&file)).starts_with(&read));
 }

@@ -44,6 +44,39 @@ fn opus_matches_libopus() {
 fn aac_matches_ffmpeg() {
     assert_matches_ffmpeg("aac.m4a", [20_001, 2], 1e-4);
     assert_matches_ffmpeg("aac-fragmented.m4a", [8192, 1], 1e-4);
+    assert_matches_ffmpeg("aac.aac", [9216, 2], 1e-4);
+}
+
+#[test]
+fn libavcodec_decodes_the_rest_or_the_refusal_says_how_to_get_it() {
+    for (name, shape) in [
+        ("aac-5.1.m4a", [4096, 6]),
+        ("ac3.ac3", [7680, 6]),
+        ("eac3.m4a", [7424, 2]),
+        ("amr.amr", [3200, 1]),
+        ("gsm.wav", [3200, 1]),
+        ("wma.wav", [7168, 2]),
+    ] {
+        if zt_avcodec::IS_ENABLED {
+            assert_matches_ffmpeg(name, shape, 1e-3);
+        } else {
+            assert_refused(&fixture(name), ErrorKind::Unsupported, "ffmpeg");
+        }
+    }
+}
+
+#[test]
+fn the_streams_of_an_ogg_chain_are_read_as_one() {
+    for name in ["celt.opus", "vorbis.ogg"] {
+        let file = fixture(name);
+        let (chain, one) = (entry(&file.repeat(3)), values(&entry(&file)));
+        assert_eq!(values(&chain), one.repeat(3), "{name}");
+        assert_eq!(values(&chain.select(19_000..21_000).unwrap()), one.repeat(2)[38_000..42_000]);
+    }
+    let parts = [fixture("celt.opus"), fixture("celt-5.1.opus")];
+    assert_refused(&parts.concat(), ErrorKind::Unsupported, "from 2 channels at 48000 Hz to 6");
+    let mono = |file: &[u8]| values(&sampled(file, Sampling::new().mono(true)));
+    assert_eq!(mono(&parts.concat()), [mono(&parts[0]), mono(&parts[1])].concat());
 }
 
 #[test]

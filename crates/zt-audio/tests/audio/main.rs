@@ -1,17 +1,31 @@
 //! Tests of what is particular to audio. The fixtures come from `tests/fixtures/make_audio.py`.
 
-#![cfg(all(feature = "flac", feature = "m4a", feature = "mp3", feature = "ogg", feature = "wav"))]
+#![cfg(all(
+    feature = "ac3",
+    feature = "adts",
+    feature = "aiff",
+    feature = "amr",
+    feature = "au",
+    feature = "caf",
+    feature = "flac",
+    feature = "mp3",
+    feature = "ogg",
+    feature = "sphere",
+    feature = "wav"
+))]
 #![allow(clippy::unwrap_used)]
 
 mod attributes;
 mod containers;
 mod damage;
 mod lossy;
+mod salvage;
 mod sampling;
+mod untidy;
 mod windows;
 mod writing;
 
-use zt_audio::{Flac, M4a, Mp3, Ogg, Sampling, Wav};
+use zt_audio::{Ac3, Adts, Aiff, Amr, Au, Caf, Flac, M4a, Mp3, Ogg, Sampling, Sphere, W64, Wav};
 use zt_core::{Archive, Context, Entry, ErrorKind, Format, Registry, Result, Source, Tensor};
 
 fn fixture(name: &str) -> Vec<u8> {
@@ -20,13 +34,25 @@ fn fixture(name: &str) -> Vec<u8> {
 }
 
 fn open_with(bytes: &[u8], sampling: Sampling, threads: usize) -> Result<Archive> {
+    open_in(bytes, sampling, &Context::new().with_threads(threads))
+}
+
+fn open_in(bytes: &[u8], sampling: Sampling, context: &Context) -> Result<Archive> {
     let mut registry = Registry::new();
+    registry.register(Ac3::new().sampling(sampling));
+    registry.register(Adts::new().sampling(sampling));
+    registry.register(Aiff::new().sampling(sampling));
+    registry.register(Amr::new().sampling(sampling));
+    registry.register(Au::new().sampling(sampling));
+    registry.register(Caf::new().sampling(sampling));
+    registry.register(Sphere::new().sampling(sampling));
+    registry.register(W64::new().sampling(sampling));
     registry.register(Flac::new().sampling(sampling));
     registry.register(M4a::new().sampling(sampling));
     registry.register(Mp3::new().sampling(sampling));
     registry.register(Ogg::new().sampling(sampling));
     registry.register(Wav::new().sampling(sampling));
-    registry.open(&Source::from_bytes(bytes.to_vec()), &Context::new().with_threads(threads))
+    registry.open(&Source::from_bytes(bytes.to_vec()), context)
 }
 
 fn open(bytes: &[u8]) -> Result<Archive> {
@@ -53,6 +79,32 @@ fn assert_refused(bytes: &[u8], kind: ErrorKind, words: &str) {
     for error in [read.unwrap_err(), verified.unwrap_err()] {
         assert!(error.kind() == kind && error.message().contains(words), "{error:?}");
     }
+}
+
+/// The values of a file that reads with a warning that mentions `words`, and fails `verify`.
+#[track_caller]
+fn read_with_warning(bytes: &[u8], words: &str) -> Vec<f32> {
+    let tensor = open(bytes).unwrap().primary().unwrap().read().unwrap();
+    let warnings = tensor.warnings();
+    assert!(warnings.iter().any(|warning| warning.message().contains(words)), "{warnings:?}");
+    assert_eq!(open(bytes).unwrap().verify().unwrap_err().kind(), ErrorKind::Damaged);
+    tensor.as_slice().unwrap().to_vec()
+}
+
+/// Where the pages of an Ogg file start.
+fn pages(file: &[u8]) -> Vec<usize> {
+    (0..file.len()).filter(|&at| file[at..].starts_with(b"OggS")).collect()
+}
+
+/// Where the frames of [`bare_mp3`] start.
+fn mp3_frames(file: &[u8]) -> Vec<usize> {
+    let bit_rates = [0, 32, 40, 48, 56, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320];
+    let next = |&at: &usize| {
+        let rates = usize::from(file[at + 2]);
+        Some(at + 144_000 * bit_rates[rates >> 4] / 44_100 + (rates >> 1 & 1))
+            .filter(|&next| next < file.len())
+    };
+    std::iter::successors(Some(0), next).collect()
 }
 
 fn wav(tensor: Tensor, rate: u32) -> Result<Vec<u8>> {

@@ -54,11 +54,24 @@ fn windows_match_for_every_codec() {
         "aac-fragmented.m4a",
         "alac.m4a",
         "pcm.m4a",
+        "aac.aac",
+        "alac.caf",
+        "ima.wav",
+        "ima4.aifc",
+        "ms-adpcm.wav",
     ] {
         println!("{name}");
         assert_windows_match(&fixture(name), Sampling::new(), 48);
     }
     assert_windows_match(&long_flac(), Sampling::new(), 48);
+    if zt_avcodec::IS_ENABLED {
+        for name in ["aac-5.1.m4a", "ac3.ac3", "eac3.m4a", "amr.amr", "gsm.wav", "wma.wav"] {
+            println!("{name}");
+            assert_windows_match(&fixture(name), Sampling::new(), 16);
+        }
+        // Over a minute, so that the decoder starts afresh.
+        assert_windows_match(&fixture("ac3.ac3").repeat(400), Sampling::new().mono(true), 4);
+    }
 }
 
 #[test]

@@ -94,3 +94,42 @@ fn what_is_not_audio_is_refused() {
         assert_eq!(wav(samples, 8000).unwrap_err().kind(), ErrorKind::Unsupported);
     }
 }
+
+#[test]
+fn opus_keeps_the_duration_the_timing_and_the_channels() {
+    for (rate, channels) in [(48_000, 2), (16_000, 1), (44_100, 6)] {
+        // The fourth of six channels is for low frequencies alone.
+        let pitch = |channel: usize| [330.0, 440.0, 550.0, 60.0, 660.0, 770.0][channel];
+        let tone = |rate: usize, at: usize| {
+            let time = (at / channels) as f32 / rate as f32;
+            0.3 * (std::f32::consts::TAU * pitch(at % channels) * time).sin()
+        };
+        let samples = (0..rate / 2 * channels).map(|at| tone(rate, at)).collect();
+        let array = Tensor::from_vec(&[rate / 2, channels], samples).unwrap().into();
+        let file = Ogg::new().sample_rate(rate as u32).encode(&array, &Context::new()).unwrap();
+        assert!(open(&file).unwrap().verify().unwrap().remarks().is_empty());
+        let read = values(&entry(&file));
+        assert_eq!(read.len(), 24_000 * channels);
+        let error: f32 =
+            read.iter().enumerate().map(|(at, got)| (got - tone(48_000, at)).abs()).sum();
+        assert!(error / (read.len() as f32) < 0.01, "{error} at {rate} Hz");
+    }
+}
+
+#[test]
+fn opus_follows_the_bit_rate_and_refuses_what_it_cannot_hold() {
+    let write = |format: Ogg, tensor: Tensor| {
+        format.sample_rate(48_000).encode(&tensor.into(), &Context::new())
+    };
+    let seconds = || Tensor::from_vec(&[96_000], recording(96_000)).unwrap();
+    let size = |bit_rate| write(Ogg::new().bit_rate(bit_rate), seconds()).unwrap().len();
+    assert!(size(16_000) * 3 < size(96_000));
+    assert_eq!(
+        write(Ogg::new().bit_rate(96), seconds()).unwrap_err().kind(),
+        ErrorKind::InvalidArgument
+    );
+    for value in [f32::NAN, 1000.0] {
+        let error = write(Ogg::new(), Tensor::from_vec(&[1], vec![value]).unwrap()).unwrap_err();
+        assert!(error.message().contains("full scale"), "{error}");
+    }
+}
