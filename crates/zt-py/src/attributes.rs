@@ -6,7 +6,7 @@ use pyo3::types::{PyBool, PyBytes, PyDict, PyFloat, PyInt, PyList, PyMapping, Py
 use zt::{Attributes, Limits, Value};
 
 use crate::error::{raise, wrong_type};
-use crate::options::argument;
+use crate::keywords::argument;
 
 pub(crate) fn to_dict<'py>(
     py: Python<'py>,

@@ -5,7 +5,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString, PyTuple};
 use zt::{ByteOrder, DType, Error, Field, Kind};
 
-use crate::error::raise;
+use crate::error::{invalid, raise, wrong_type};
 
 pub(crate) type Descr<'py> = Bound<'py, PyArrayDescr>;
 
@@ -53,6 +53,23 @@ fn record_to_numpy<'py>(py: Python<'py>, dtype: &DType) -> PyResult<Descr<'py>> 
     layout.set_item("offsets", fields.iter().map(|f| f.range().start).collect::<Vec<_>>())?;
     layout.set_item("itemsize", dtype.size())?;
     PyArrayDescr::new(py, layout)
+}
+
+/// The type that a caller asks for: one of zt's names, or what NumPy or torch calls a dtype.
+pub(crate) fn from_argument(given: &Bound<'_, PyAny>) -> PyResult<DType> {
+    let name = given.to_string();
+    if let Some(dtype) = DType::from_name(name.strip_prefix("torch.").unwrap_or(&name)) {
+        return Ok(dtype);
+    }
+    let descr = PyArrayDescr::new(given.py(), given).map_err(|_| {
+        wrong_type(given.py(), format!("dtype must be a type such as \"float32\", not {given:?}"))
+    })?;
+    let mut orders = Vec::new();
+    let dtype = from_numpy(&descr, &mut orders)?;
+    match orders.iter().all(|order| *order == ByteOrder::NATIVE) {
+        true => Ok(dtype),
+        false => Err(invalid("dtype must be in the machine's byte order")),
+    }
 }
 
 /// Converts a type, adding the byte order of each of its leaves to `orders`.
@@ -112,5 +129,8 @@ fn field_from_numpy(
     let field = Field::new(name, from_numpy(&descr, orders)?, offset).with_shape(&shape);
     let title = record.getattr("fields")?.get_item(name)?.get_item(2).ok();
     let title: Option<String> = title.and_then(|title| title.extract().ok());
-    Ok(title.into_iter().fold(field, Field::with_title))
+    Ok(match title {
+        Some(title) => field.with_title(title),
+        None => field,
+    })
 }

@@ -20,12 +20,22 @@ pub(crate) fn wrong_type(py: Python<'_>, message: String) -> PyErr {
     exception.map_or_else(|failure| failure, PyErr::from_value)
 }
 
-/// Carries what a Python file object raised through Rust, so that [`exception`] finds it again.
+/// Ends the call with `raised` itself, which [`exception`] finds again.
+pub(crate) fn carry(raised: PyErr) -> Error {
+    Error::new(ErrorKind::Interrupted, "interrupted").with_cause(io::Error::other(raised))
+}
+
+/// A failure to read, whose cause is what a file object or a filesystem raised.
 pub(crate) fn from_python(py: Python<'_>, raised: PyErr) -> Error {
-    let is_failure = raised.is_instance_of::<PyException>(py);
-    let kind = if is_failure { ErrorKind::Io } else { ErrorKind::Interrupted };
-    Error::new(kind, format!("the file object raised {raised}"))
-        .with_cause(io::Error::other(raised))
+    if !raised.is_instance_of::<PyException>(py) {
+        return carry(raised);
+    }
+    if class(py, "UnsupportedError").is_ok_and(|class| raised.is_instance(py, &class)) {
+        return Error::unsupported(raised.value(py));
+    }
+    // The conversion keeps the exception, and tells a missing file from a forbidden one.
+    Error::new(ErrorKind::Io, format!("the file object raised {raised}"))
+        .with_cause(io::Error::from(raised))
 }
 
 pub(crate) fn exception<'py>(py: Python<'py>, error: &Error) -> PyResult<Bound<'py, PyAny>> {

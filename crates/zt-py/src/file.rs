@@ -4,14 +4,14 @@ use std::sync::{Mutex, PoisonError};
 
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PySlice, PyTuple};
-use zt::{Archive, Entry, Error, Index, Integrity, Selection};
+use zt::{Archive, Entry, Index, Integrity, Selection, Warning};
 
 use crate::error::{exception, raise};
 use crate::input::Input;
 use crate::interrupt::detach;
 use crate::options::Reading;
 use crate::output::Output;
-use crate::{attributes, dtype, probe};
+use crate::{attributes, dtype, probe, warning};
 
 /// How much iteration decodes at a time.
 const BATCH_BYTES: usize = 8 << 20;
@@ -33,25 +33,17 @@ impl File {
 
 #[pymethods]
 impl File {
-    /// A `format` is taken on trust, in place of detection.
     #[new]
-    #[pyo3(signature = (source, mmap=false, threads=None, format=None, /, **options))]
+    #[pyo3(signature = (source, mmap=false, threads=None, /, **options))]
     fn new(
         source: &Bound<'_, PyAny>,
         mmap: bool,
         threads: Option<&Bound<'_, PyAny>>,
-        format: Option<&str>,
         options: Option<&Bound<'_, PyDict>>,
     ) -> PyResult<Self> {
-        let Reading { options, context } = Reading::new(threads, options)?;
-        let input = Input::new(source, &context)?;
-        let archive = detach(source.py(), || {
-            let source = input.open(mmap, &context)?;
-            let Some(name) = format else { return options.open(source) };
-            let unknown = || Error::invalid(format!("there is no format {name:?}"));
-            options.registry().by_name(name).ok_or_else(unknown)?.open(&source, &context)
-        })?;
-        Ok(Self { archive, mmap })
+        let reading = Reading::new(threads, options)?;
+        let input = Input::new(source, &reading)?;
+        Ok(Self { archive: detach(source.py(), || input.open(mmap, &reading))?, mmap })
     }
 
     #[getter]
@@ -71,7 +63,7 @@ impl File {
         probe::info(py, &self.archive, detach(py, || probe::describe_all(&self.archive, false))?)
     }
 
-    fn verify<'py>(&self, py: Python<'py>) -> PyResult<Vec<Finding<'py>>> {
+    fn verify<'py>(&self, py: Python<'py>) -> PyResult<(Vec<Finding<'py>>, Vec<String>)> {
         let report = detach(py, || self.archive.verify())?;
         let finding = |(name, integrity): (&str, &Integrity)| {
             let reason = match integrity {
@@ -80,7 +72,7 @@ impl File {
             };
             Ok((name.to_owned(), integrity.name(), reason))
         };
-        report.entries().map(finding).collect()
+        Ok((report.entries().map(finding).collect::<PyResult<_>>()?, report.remarks().to_vec()))
     }
 
     fn entry_attributes<'py>(
@@ -89,6 +81,11 @@ impl File {
         name: Option<&str>,
     ) -> PyResult<Bound<'py, PyDict>> {
         attributes::to_dict(py, self.entry(name)?.attributes())
+    }
+
+    /// Issues the warnings of every read so far, such as those that a save has made.
+    fn issue_warnings(&self, py: Python<'_>) -> PyResult<()> {
+        warning::issue(py, &self.archive.warnings())
     }
 
     /// Raises if there is no such entry.
@@ -101,6 +98,17 @@ impl File {
         Ok(dtype::shown(py, detach(py, || entry.dtype())?))
     }
 
+    /// The shape as far as the headers give it.
+    fn stated_shape<'py>(&self, py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyTuple>> {
+        let entry = self.entry(Some(name))?;
+        PyTuple::new(py, detach(py, || entry.shape())?)
+    }
+
+    fn axes<'py>(&self, py: Python<'py>, name: &str) -> PyResult<Option<Bound<'py, PyTuple>>> {
+        let entry = self.entry(Some(name))?;
+        probe::axis_names(py, detach(py, || Ok(entry.axes()))?)
+    }
+
     fn shape<'py>(&self, py: Python<'py>, name: Option<&str>) -> PyResult<Bound<'py, PyTuple>> {
         let entry = self.entry(name)?;
         PyTuple::new(py, detach(py, || entry.exact_shape())?)
@@ -109,7 +117,11 @@ impl File {
     /// The whole entry as a view of the mapping, if it can be one.
     fn view(&self, py: Python<'_>, name: Option<&str>) -> PyResult<Option<Output>> {
         let entry = self.entry(name)?;
-        if self.mmap { detach(py, || Ok(Output::view(entry))) } else { Ok(None) }
+        let view = if self.mmap { detach(py, || Ok(Output::view(entry)))? } else { None };
+        if view.is_some() {
+            warning::issue(py, &self.archive.warnings())?;
+        }
+        Ok(view)
     }
 
     /// Reads what is left after applying each of `selections` in turn.
@@ -119,19 +131,37 @@ impl File {
         let selection = |key: Bound<'_, PyAny>| key.try_iter()?.map(|item| index(&item?)).collect();
         let selections: Vec<Selection> =
             selections.iter().map(selection).collect::<PyResult<_>>()?;
-        detach(py, || {
+        let array = detach(py, || {
             let part = selections.into_iter().try_fold(entry, |part, next| part.select(next))?;
             Output::read(&part, self.mmap)
-        })
+        })?;
+        warning::issue(py, &self.archive.warnings()).map(|()| array)
     }
 
-    fn batches(&self, py: Python<'_>, name: Option<&str>) -> PyResult<Batches> {
+    /// Whether the entry is read as something other than its values.
+    fn is_quantized(&self, py: Python<'_>, name: &str) -> PyResult<bool> {
+        let entry = self.entry(Some(name))?;
+        detach(py, || Ok(entry.is_quantized()))
+    }
+
+    fn read_as(&self, name: &str, dtype: &Bound<'_, PyAny>) -> PyResult<Output> {
+        let (py, entry, dtype) =
+            (dtype.py(), self.entry(Some(name))?, dtype::from_argument(dtype)?);
+        detach(py, || Output::read(&entry.cast(dtype)?, false))
+    }
+
+    /// Groups of names whose elements are stored once.
+    fn tied_names(&self, py: Python<'_>) -> PyResult<Vec<Vec<&str>>> {
+        detach(py, || Ok(self.archive.tied_entries()))
+    }
+
+    fn parts(&self, py: Python<'_>, name: Option<&str>) -> PyResult<Parts> {
         let entry = self.entry(name)?;
         let batches = detach(py, || {
             let row_len = entry.dtype()?.byte_len(entry.exact_shape()?.get(1..).unwrap_or(&[]))?;
             entry.batches((BATCH_BYTES / row_len.max(1)).max(1))
         })?;
-        Ok(Batches(Mutex::new(batches)))
+        Ok(Parts(Mutex::new((batches, Vec::new()))))
     }
 }
 
@@ -147,20 +177,25 @@ fn index(item: &Bound<'_, PyAny>) -> PyResult<Index> {
     item.extract().map(Index::At).or_else(|_| item.extract().map(Index::List))
 }
 
-/// Consecutive parts of an entry's first axis.
+/// Consecutive parts of an entry's first axis, and the warnings that they have issued.
 #[pyclass(frozen, module = "zt._zt")]
-struct Batches(Mutex<zt::Batches>);
+struct Parts(Mutex<(zt::Batches, Vec<Warning>)>);
 
 #[pymethods]
-impl Batches {
+impl Parts {
     fn __iter__(this: Py<Self>) -> Py<Self> {
         this
     }
 
     fn __next__(&self, py: Python<'_>) -> PyResult<Option<Output>> {
-        detach(py, || {
-            let batch = self.0.lock().unwrap_or_else(PoisonError::into_inner).next();
-            batch.map(|batch| Output::of(batch?, false)).transpose()
-        })
+        let (part, fresh) = detach(py, || {
+            let (parts, issued) = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
+            let Some(part) = parts.next().transpose()? else { return Ok((None, Vec::new())) };
+            let mut fresh = part.warnings().to_vec();
+            fresh.retain(|found| issued.iter().all(|old| old.message() != found.message()));
+            issued.extend_from_slice(&fresh);
+            Ok((Some(Output::of(part, false)?), fresh))
+        })?;
+        warning::issue(py, &fresh).map(|()| part)
     }
 }

@@ -10,6 +10,7 @@ use crate::file::File;
 use crate::input::{Input, share};
 use crate::interrupt::{self, detach};
 use crate::memory::Array;
+use crate::options::Reading;
 use crate::output::Output;
 use crate::save::entry_of;
 
@@ -37,10 +38,11 @@ pub(crate) fn pack<'py>(
 /// A GIF as the palette indices of its first frame.
 #[pyfunction]
 pub(crate) fn gif_indices(source: &Bound<'_, PyAny>) -> PyResult<File> {
-    let context = interrupt::context();
-    let input = Input::new(source, &context)?;
-    let gif = Gif::new().first_frame(true).transform(Transform::new().color(Color::Index));
-    let archive = detach(source.py(), || gif.open(&input.open(false, &context)?, &context))?;
+    let reading = Reading::new(None, None)?;
+    let input = Input::new(source, &reading)?;
+    let gif = Gif::new().transform(Transform::new().color(Color::Index).frame(0));
+    let archive =
+        detach(source.py(), || gif.open(&reading.options.source(input)?, &reading.context))?;
     Ok(File { archive, mmap: false })
 }
 

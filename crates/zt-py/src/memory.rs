@@ -119,10 +119,10 @@ pub(crate) fn borrow(array: &Array<'_>) -> PyResult<(Bytes, Vec<u64>)> {
 }
 
 /// Has `write` fill the caller's `out` array, with the GIL released.
-pub(crate) fn fill(
+pub(crate) fn fill<T: Send>(
     out: &Array<'_>,
-    write: impl FnOnce(&mut [u8]) -> zt::Result<()> + Send,
-) -> PyResult<()> {
+    write: impl FnOnce(&mut [u8]) -> zt::Result<T> + Send,
+) -> PyResult<T> {
     let (data, flags) = data_and_flags(out);
     let is_plain = out.is_c_contiguous() && out.is_aligned() && !out.dtype().has_object();
     if flags & NPY_ARRAY_WRITEABLE == 0 || !is_plain {

@@ -1,58 +1,132 @@
-//! Keyword arguments.
+//! The options for reading and writing. Each is a row here and a line in `python/zt/_options.py`.
 
-use pyo3::conversion::FromPyObjectOwned;
-use pyo3::exceptions::PyTypeError;
+use std::sync::Arc;
+use std::time::Duration;
+
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
-use zt::{Context, Limits, OpenOptions, SaveOptions};
+use pyo3::types::{PyDict, PyMapping, PyString};
+use zt::{Context, Http, Limits, OpenOptions, SaveOptions};
 
-use crate::error::{invalid, raise, wrong_type};
-use crate::interrupt;
+use crate::error::{invalid, wrong_type};
+use crate::keywords::{Keyword, Keywords, Table, argument};
+use crate::{dtype, interrupt};
 
-/// Extracts an argument, or says what it should have been.
-pub(crate) fn argument<'py, T: FromPyObjectOwned<'py>>(
-    name: &str,
-    value: &Bound<'py, PyAny>,
-    expected: &str,
-) -> PyResult<T> {
-    value.extract::<T>().map_err(|error| {
-        let given: String = format!("{value:?}").chars().take(60).collect();
-        let message = format!("{name} must be {expected}, not {given}");
-        if error.into().is_instance_of::<PyTypeError>(value.py()) {
-            wrong_type(value.py(), message)
-        } else {
-            invalid(message)
-        }
+const READING: &Table<OpenOptions> = &[
+    ("format", |options, given| Ok(options.format(&given.text()?))),
+    ("salvage", |options, given| Ok(options.salvage(given.flag()?))),
+    ("names", names),
+    ("strip_prefix", |options, given| Ok(options.strip_prefix(given.flag()?))),
+    ("dtype", |options, given| Ok(options.dtype(dtype::from_argument(&given.value)?))),
+    ("orient", |options, given| Ok(options.orient(given.flag()?))),
+    ("color", |options, given| Ok(options.color(given.choice()?))),
+    ("crop", |options, given| region(given).map(|[y, x, h, w]| options.crop(y, x, h, w))),
+    ("resize", resize),
+    ("filter", |options, given| Ok(options.filter(given.choice()?))),
+    ("draft", |options, given| Ok(options.draft(given.flag()?))),
+    ("center_crop", |options, given| size(given).map(|[h, w]| options.center_crop(h, w))),
+    ("flip", |options, given| Ok(options.flip(given.flag()?))),
+    ("normalize", normalize),
+    ("channels_first", |options, given| Ok(options.channels_first(given.flag()?))),
+    ("masks", |options, given| Ok(options.masks(given.flag()?))),
+    ("frame", |options, given| Ok(options.frame(given.count()?))),
+    ("frames", |options, given| Ok(options.frames(given.count()?))),
+    ("fps", |options, given| Ok(options.fps(given.get("a number")?))),
+    ("seconds", |options, given| window(given).map(|(start, end)| options.seconds(start, end))),
+    ("rate", |options, given| Ok(options.rate(given.count()?))),
+    ("mono", |options, given| Ok(options.mono(given.flag()?))),
+];
+
+const LIMITS: &Table<Limits> = &[
+    ("max_decoded_bytes", |limits, given| Ok(limits.max_decoded_bytes(given.count()?))),
+    ("max_header_bytes", |limits, given| Ok(limits.max_header_bytes(given.count()?))),
+    ("max_entries", |limits, given| Ok(limits.max_entries(given.count()?))),
+    ("max_depth", |limits, given| Ok(limits.max_depth(given.count()?))),
+];
+
+const HTTP: &Table<Http> = &[
+    ("timeout", |http, given| Ok(http.timeout(timeout(given)?))),
+    ("retries", |http, given| Ok(http.retries(given.count()?))),
+];
+
+const REMOTE: &Table<Reading> = &[("headers", headers), ("storage_options", storage_options)];
+
+const WRITING: &Table<SaveOptions> = &[
+    ("format", |options, given| Ok(options.format(&given.text()?))),
+    ("compress", |options, given| Ok(options.compress(given.flag()?))),
+    ("quality", |options, given| Ok(options.quality(given.get("from 1 to 100")?))),
+    ("level", |options, given| Ok(options.level(given.get("from 0 to 9")?))),
+    ("masks", |options, given| Ok(options.masks(given.flag()?))),
+    ("rate", |options, given| Ok(options.sample_rate(given.count()?))),
+    ("fps", |options, given| Ok(options.fps(given.get("a number")?))),
+    ("version", |options, given| Ok(options.version(&given.get::<String>("\"2\" or \"1.2\"")?))),
+    ("max_shard_bytes", |options, given| Ok(options.max_shard_bytes(given.count()?))),
+];
+
+fn names(options: OpenOptions, given: &Keyword<'_>) -> PyResult<OpenOptions> {
+    Ok(match given.value.is_instance_of::<PyString>() {
+        true => options.names([given.text()?]),
+        false => options.names(given.get::<Vec<String>>("a string or a list of strings")?),
     })
 }
 
-struct Keyword<'py> {
-    name: String,
-    value: Bound<'py, PyAny>,
+fn resize(options: OpenOptions, given: &Keyword<'_>) -> PyResult<OpenOptions> {
+    const EXPECTED: &str = "(height, width) or the shorter side";
+    match given.value.len() {
+        Ok(_) => {
+            given.get::<[usize; 2]>(EXPECTED).map(|[height, width]| options.resize(height, width))
+        }
+        Err(_) => Ok(options.resize_shorter(given.get(EXPECTED)?)),
+    }
 }
 
-impl<'py> Keyword<'py> {
-    fn all(keywords: Option<&Bound<'py, PyDict>>) -> impl Iterator<Item = Self> {
-        let pairs = keywords.into_iter().flat_map(|keywords| keywords.iter());
-        let given = pairs.filter(|(_, value)| !value.is_none());
-        given.map(|(name, value)| Self { name: name.to_string(), value })
+/// One number stands for a square, as in torchvision.
+fn size(given: &Keyword<'_>) -> PyResult<[usize; 2]> {
+    match given.value.len() {
+        Ok(_) => given.get("(height, width)"),
+        Err(_) => given.get("(height, width)").map(|side| [side; 2]),
     }
+}
 
-    fn get<T: FromPyObjectOwned<'py>>(&self, expected: &str) -> PyResult<T> {
-        argument(&self.name, &self.value, expected)
-    }
+pub(crate) fn region(given: &Keyword<'_>) -> PyResult<[usize; 4]> {
+    given.get("(top, left, height, width)")
+}
 
-    fn flag(&self) -> PyResult<bool> {
-        self.get("True or False")
-    }
+pub(crate) fn window(given: &Keyword<'_>) -> PyResult<(f64, Option<f64>)> {
+    let [start, end]: [Option<f64>; 2] = given.get("(start, end)")?;
+    Ok((start.unwrap_or(0.0), end))
+}
 
-    fn count<T: FromPyObjectOwned<'py>>(&self) -> PyResult<T> {
-        self.get("an integer of 0 or more")
-    }
+fn normalize(options: OpenOptions, given: &Keyword<'_>) -> PyResult<OpenOptions> {
+    let [mean, std]: [Bound<'_, PyAny>; 2] = given.get("(mean, std)")?;
+    let numbers = |name, value: &Bound<'_, PyAny>| match value.len() {
+        Ok(_) => argument::<Vec<f64>>(name, value, "a number for each channel"),
+        Err(_) => argument(name, value, "a number").map(|number| vec![number]),
+    };
+    Ok(options.normalize(&numbers("the mean", &mean)?, &numbers("the std", &std)?))
+}
 
-    fn unknown(&self) -> PyErr {
-        wrong_type(self.value.py(), format!("there is no option {:?}", self.name))
+fn timeout(given: &Keyword<'_>) -> PyResult<Duration> {
+    let timeout = Duration::try_from_secs_f64(given.get("a number of seconds")?).ok();
+    timeout.filter(|time| !time.is_zero()).ok_or_else(|| invalid("timeout must be above 0 seconds"))
+}
+
+/// Unlike that of [`argument`], the message does not show the value, which may hold a secret.
+fn not_a_mapping(given: &Keyword<'_>, of: &str) -> PyErr {
+    wrong_type(given.value.py(), format!("{} must be a mapping of {of}", given.name))
+}
+
+fn headers(mut reading: Reading, given: &Keyword<'_>) -> PyResult<Reading> {
+    let items = given.value.cast::<PyMapping>().ok().and_then(|mapping| mapping.items().ok());
+    let pairs: Option<Vec<(String, String)>> = items.and_then(|items| items.extract().ok());
+    for (name, value) in pairs.ok_or_else(|| not_a_mapping(given, "strings"))? {
+        reading.options = reading.options.header(&name, &value);
     }
+    Ok(reading)
+}
+
+fn storage_options(reading: Reading, given: &Keyword<'_>) -> PyResult<Reading> {
+    given.value.cast::<PyMapping>().map_err(|_| not_a_mapping(given, "fsspec's options"))?;
+    Ok(Reading { storage_options: Some(Arc::new(given.value.clone().unbind())), ..reading })
 }
 
 fn context(threads: Option<&Bound<'_, PyAny>>) -> PyResult<Context> {
@@ -64,6 +138,7 @@ fn context(threads: Option<&Bound<'_, PyAny>>) -> PyResult<Context> {
 pub(crate) struct Reading {
     pub(crate) options: OpenOptions,
     pub(crate) context: Context,
+    pub(crate) storage_options: Option<Arc<Py<PyAny>>>,
 }
 
 impl Reading {
@@ -71,35 +146,34 @@ impl Reading {
         threads: Option<&Bound<'_, PyAny>>,
         keywords: Option<&Bound<'_, PyDict>>,
     ) -> PyResult<Self> {
-        let (mut options, mut limits) = (OpenOptions::new(), Limits::new());
-        for keyword in Keyword::all(keywords) {
-            match keyword.name.as_str() {
-                "color" => {
-                    let name: String = keyword.get("gray, rgb, rgba or index")?;
-                    options = options.color(name.parse().map_err(raise)?);
-                }
-                "resize" => {
-                    let [height, width] = keyword.get("(height, width)")?;
-                    options = options.resize(height, width);
-                }
-                "draft" => options = options.draft(keyword.flag()?),
-                "orient" => options = options.orient(keyword.flag()?),
-                "masks" => options = options.masks(keyword.flag()?),
-                "seconds" => {
-                    let [start, end]: [Option<f64>; 2] = keyword.get("(start, end)")?;
-                    options = options.seconds(start.unwrap_or(0.0), end);
-                }
-                "rate" => options = options.rate(keyword.count()?),
-                "mono" => options = options.mono(keyword.flag()?),
-                "max_decoded_bytes" => limits = limits.max_decoded_bytes(keyword.count()?),
-                "max_header_bytes" => limits = limits.max_header_bytes(keyword.count()?),
-                "max_entries" => limits = limits.max_entries(keyword.count()?),
-                "max_depth" => limits = limits.max_depth(keyword.count()?),
-                _ => return Err(keyword.unknown()),
-            }
-        }
-        let context = context(threads)?.with_limits(limits);
-        Ok(Self { options: options.context(context.clone()), context })
+        let mut keywords = Keywords::new(keywords);
+        let reading = Self::take(threads, &mut keywords)?;
+        keywords.finish().map(|()| reading)
+    }
+
+    /// For a call that decodes nothing, and so takes only the limits and the options of URLs.
+    pub(crate) fn of_sources(keywords: Option<&Bound<'_, PyDict>>) -> PyResult<Self> {
+        let mut keywords = Keywords::new(keywords);
+        let reading = Self::take_for_sources(None, &mut keywords)?;
+        keywords.finish().map(|()| reading)
+    }
+
+    pub(crate) fn take(
+        threads: Option<&Bound<'_, PyAny>>,
+        keywords: &mut Keywords<'_>,
+    ) -> PyResult<Self> {
+        let reading = Self::take_for_sources(threads, keywords)?;
+        Ok(Self { options: keywords.apply(READING, reading.options)?, ..reading })
+    }
+
+    fn take_for_sources(
+        threads: Option<&Bound<'_, PyAny>>,
+        keywords: &mut Keywords<'_>,
+    ) -> PyResult<Self> {
+        let context = context(threads)?.with_limits(keywords.apply(LIMITS, Limits::new())?);
+        let http = keywords.apply(HTTP, Http::new())?;
+        let options = OpenOptions::new().context(context.clone()).http(http);
+        keywords.apply(REMOTE, Self { options, context, storage_options: None })
     }
 }
 
@@ -107,21 +181,9 @@ pub(crate) fn saving(
     threads: Option<&Bound<'_, PyAny>>,
     keywords: Option<&Bound<'_, PyDict>>,
 ) -> PyResult<SaveOptions> {
-    Keyword::all(keywords).try_fold(
-        SaveOptions::new().context(context(threads)?),
-        |options, keyword| {
-            Ok(match keyword.name.as_str() {
-                "format" => options.format(&keyword.get::<String>("a format's name")?),
-                "compress" => options.compress(keyword.flag()?),
-                "quality" => options.quality(keyword.get("from 1 to 100")?),
-                "level" => options.level(keyword.get("from 0 to 9")?),
-                "masks" => options.masks(keyword.flag()?),
-                "rate" => options.sample_rate(keyword.count()?),
-                "version" => options.version(&keyword.get::<String>("\"2\" or \"1.2\"")?),
-                _ => return Err(keyword.unknown()),
-            })
-        },
-    )
+    let mut keywords = Keywords::new(keywords);
+    let options = keywords.apply(WRITING, SaveOptions::new().context(context(threads)?))?;
+    keywords.finish().map(|()| options)
 }
 
 /// Raises now what a read with these arguments would raise later, on another machine.

@@ -3,7 +3,7 @@
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyDict, PyTuple, PyType};
-use zt::{Archive, DType, Entry, ErrorKind};
+use zt::{Archive, Axis, DType, Entry, Error, ErrorKind};
 
 use crate::error::exception;
 use crate::input::Input;
@@ -14,7 +14,14 @@ use crate::{attributes, dtype};
 static INFO: PyOnceLock<Py<PyType>> = PyOnceLock::new();
 static ENTRY_INFO: PyOnceLock<Py<PyType>> = PyOnceLock::new();
 
-type Description = zt::Result<(DType, Vec<Option<usize>>)>;
+/// What an entry's headers say. One whose codec is lacking has an error beside its shape.
+#[derive(Default)]
+pub(crate) struct Description {
+    dtype: Option<DType>,
+    shape: Option<Vec<Option<usize>>>,
+    axes: Option<Vec<Axis>>,
+    error: Option<Error>,
+}
 
 /// Describes a file from its headers: its `format`, `attributes` and `entries`.
 ///
@@ -29,9 +36,9 @@ pub(crate) fn probe<'py>(
 ) -> PyResult<Bound<'py, PyAny>> {
     let py = source.py();
     let reading = Reading::new(None, options)?;
-    let input = Input::new(source, &reading.context)?;
+    let input = Input::new(source, &reading)?;
     let (archive, descriptions) = detach(py, || {
-        let archive = reading.options.open(input)?;
+        let archive = input.open(false, &reading)?;
         let descriptions = describe_all(&archive, exact)?;
         Ok((archive, descriptions))
     })?;
@@ -41,16 +48,29 @@ pub(crate) fn probe<'py>(
 pub(crate) fn describe_all(archive: &Archive, exact: bool) -> zt::Result<Vec<Description>> {
     let outcomes = archive.entries().iter().map(|entry| match describe(entry, exact) {
         Err(error) if error.kind() == ErrorKind::Interrupted => Err(error),
-        description => Ok(description),
+        Err(error) => Ok(Description { error: Some(error), ..Description::default() }),
+        description => description,
     });
     outcomes.collect()
 }
 
-fn describe(entry: &Entry, exact: bool) -> Description {
+fn describe(entry: &Entry, exact: bool) -> zt::Result<Description> {
     if exact {
         entry.exact_shape()?;
     }
-    Ok((entry.dtype()?.clone(), entry.shape()?))
+    Ok(Description {
+        dtype: Some(entry.dtype()?.clone()),
+        shape: Some(entry.shape()?),
+        axes: entry.axes(),
+        error: entry.error(),
+    })
+}
+
+pub(crate) fn axis_names(
+    py: Python<'_>,
+    axes: Option<Vec<Axis>>,
+) -> PyResult<Option<Bound<'_, PyTuple>>> {
+    axes.map(|axes| PyTuple::new(py, axes.into_iter().map(Axis::name))).transpose()
 }
 
 pub(crate) fn info<'py>(
@@ -59,20 +79,20 @@ pub(crate) fn info<'py>(
     descriptions: Vec<Description>,
 ) -> PyResult<Bound<'py, PyAny>> {
     let entry_info = |(entry, description): (&Entry, Description)| {
-        let (dtype, shape, error) = match description {
-            Ok((dtype, shape)) => {
-                (Some(dtype::shown(py, &dtype)), Some(PyTuple::new(py, shape)?), None)
-            }
-            Err(error) => (None, None, Some(exception(py, &error)?)),
-        };
-        let attributes = attributes::to_dict(py, entry.attributes())?;
-        let class = ENTRY_INFO.import(py, "zt._results", "EntryInfo")?;
-        class.call1((entry.name(), dtype, shape, attributes, error))
+        ENTRY_INFO.import(py, "zt._results", "EntryInfo")?.call1((
+            entry.name(),
+            description.dtype.map(|dtype| dtype::shown(py, &dtype)),
+            description.shape.map(|shape| PyTuple::new(py, shape)).transpose()?,
+            attributes::to_dict(py, entry.attributes())?,
+            description.error.map(|error| exception(py, &error)).transpose()?,
+            axis_names(py, description.axes)?,
+        ))
     };
     let entries = archive.entries().iter().zip(descriptions).map(entry_info);
     INFO.import(py, "zt._results", "Info")?.call1((
         archive.format(),
         entries.collect::<PyResult<Vec<_>>>()?,
         attributes::to_dict(py, archive.attributes())?,
+        archive.remarks(),
     ))
 }

@@ -11,8 +11,9 @@ use zt::{Archive, Attributes, Entry, Index, Selection, Source};
 use crate::error::raise;
 use crate::file::File;
 use crate::interrupt::detach;
+use crate::keywords::argument;
 use crate::memory::{self, Array};
-use crate::options::{argument, saving};
+use crate::options::saving;
 use crate::{attributes, dtype};
 
 /// An entry over the array's own memory, whatever its strides and byte order.

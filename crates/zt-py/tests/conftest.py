@@ -1,6 +1,9 @@
+import os
 import subprocess
 import sys
 import textwrap
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import numpy as np
@@ -29,3 +32,39 @@ def run_script():
         return done.stdout.strip()
 
     return run
+
+
+class Ranges(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+
+    def do_GET(self):
+        self.server.requests.append((self.path, self.headers))
+        if self.server.refusals:
+            return self.send_error(self.server.refusals.pop())
+        data = self.server.files.get(self.path.partition("?")[0])
+        if data is None:
+            return self.send_error(404)
+        first, _, last = self.headers["Range"].removeprefix("bytes=").partition("-")
+        part = memoryview(data)[int(first) : int(last or len(data)) + 1]
+        self.server.moved += len(part)
+        self.send_response(206)
+        self.send_header("Content-Range", f"bytes {first}-{int(first) + len(part) - 1}/{len(data)}")
+        self.send_header("Content-Length", str(len(part)))
+        self.send_header("ETag", '"1"')
+        self.end_headers()
+        self.wfile.write(part)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def server(monkeypatch):
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    with ThreadingHTTPServer(("127.0.0.1", 0), Ranges) as server:
+        server.files, server.moved, server.url = {}, 0, f"http://127.0.0.1:{server.server_port}"
+        server.requests, server.refusals = [], []
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()

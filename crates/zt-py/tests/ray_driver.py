@@ -16,6 +16,21 @@ def with_worker(row):
     return {"path": row["path"], "worker": os.getpid()}
 
 
+def collect_shards(folder):
+    shards = [folder / "a.tar", folder / "b.zip", folder / "cut.tar"]
+    small = {"tensor": True, "resize": (4, 6), "on_error": "skip"}
+    rows = {"members": zt.ray.read(shards, members=True, on_error="skip").take_all()}
+    samples = zt.ray.read(shards, members="png", **small).materialize()
+    rows["batches"] = list(samples.iter_batches(batch_size=100))
+    samples.write_parquet(str(folder / "written"))
+    rows["parquet"] = ray.data.read_parquet(str(folder / "written")).take_all()
+    table = ray.data.read_parquet(str(folder / "files.parquet")).materialize()
+    rows["decoded"] = zt.ray.decode(table, "image", **small).take_all()
+    rows["objects"] = zt.ray.decode(table, "image", on_error="skip").take_all()
+    rows["sound"] = zt.ray.read(folder / "sound", "audio", tensor=True, override_num_blocks=1).take_all()
+    return rows
+
+
 def collect(folder):
     rooted = fsspec.implementations.dirfs.DirFileSystem(str(folder.parent), fsspec.filesystem("file"))
     skipping = {"on_error": "skip", "override_num_blocks": 4}
@@ -29,6 +44,7 @@ def collect(folder):
         zt.ray.read(folder / "cut.png").take_all()
     except zt.Error as error:
         rows["raised"] = str(error)
+    rows.update(collect_shards(folder.parent))
     rows["addresses"] = [node["NodeManagerAddress"] for node in ray.nodes()]
     return rows
 

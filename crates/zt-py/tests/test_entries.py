@@ -129,3 +129,21 @@ def test_an_unreadable_entry_stays_listed(tmp_path):
     assert [entry.status for entry in report.entries] == ["checksummed", "not_checked"]
     with pytest.raises(zt.Error, match="bad"):
         zt.load_all(tmp_path / "a.npz")
+
+
+def test_an_entry_prints_its_type_and_shape_without_a_scan(fixtures):
+    with zt.open(fixtures / "lz4" / "unsized_frame.lz4") as file:
+        entry = file["data"]
+        assert repr(entry) == "<zt.Entry 'data' of lz4: uint8 (None,)>"
+    assert repr(entry) == "<zt.Entry 'data' of lz4: closed>"
+    assert repr(zt.open(zt.encode(ARRAY, "npy"))["data"]) == "<zt.Entry 'data' of npy: int64 (5, 4, 3, 2)>"
+
+
+def test_an_archive_pickles_as_its_path_and_options(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    np.savez("a.npz", a=ARRAY)
+    pickled = pickle.dumps(zt.open("a.npz", dtype="f4")["a"])
+    monkeypatch.chdir(tmp_path.parent)
+    assert_array_equal(pickle.loads(pickled)[1], ARRAY[1].astype("f4"), strict=True)
+    with pytest.raises(TypeError, match="path or a URL"):
+        pickle.dumps(zt.open(zt.encode(ARRAY, "npy")))

@@ -37,7 +37,7 @@ FAILURES = [
     (ValueError, "invalid_argument", lambda: zt.encode([[1], [1, 2]], "npy")),
     (ValueError, "invalid_argument", lambda: zt.load_batch([PNG], on_error="ignore")),
     (TypeError, "invalid_argument", lambda: zt.load(PNG, colour="rgb")),
-    (TypeError, "invalid_argument", lambda: zt.load(PNG, resize=2)),
+    (TypeError, "invalid_argument", lambda: zt.load(PNG, resize=2.5)),
     (TypeError, "invalid_argument", lambda: zt.load(3)),
     (TypeError, "invalid_argument", lambda: zt.load(io.StringIO("text"))),
     (TypeError, "invalid_argument", lambda: zt.load(NPZ, 0)),
@@ -71,3 +71,13 @@ def test_a_missing_file_has_errno_and_filename():
     with pytest.raises(FileNotFoundError) as caught:
         zt.load("missing.png")
     assert (caught.value.errno, caught.value.filename) == (errno.ENOENT, "missing.png")
+
+
+def test_a_traceback_names_a_class_as_it_is_exported():
+    classes = [zt.Error, zt.DamageWarning]
+    for found in classes:
+        classes += [child for child in found.__subclasses__() if child.__module__ != "zt.compression"]
+        assert (
+            found.__module__ == "zt" and found.__name__ in zt.__all__ and getattr(zt, found.__name__) is found
+        )
+    assert zt.NotFoundError in classes

@@ -3,12 +3,14 @@
 import io
 import pickle
 
+import av
 import lz4.frame
 import numcodecs.lz4
 import numpy as np
 import pydicom
 import pytest
 import soundfile
+import tifffile
 import zt
 from numpy.testing import assert_array_equal
 from PIL import Image
@@ -191,3 +193,106 @@ def test_failures_raise_what_hubs_callers_catch(expected, call):
     with pytest.raises(expected) as caught:
         call()
     assert isinstance(pickle.loads(pickle.dumps(caught.value)), zt.Error)
+
+
+@pytest.mark.parametrize("compression", ["png", "ppm", "tiff"])
+@pytest.mark.parametrize("dtype", ["uint32", "int32", "int16", ">u4"])
+def test_wide_integer_masks_keep_their_values_and_type(compression, dtype):
+    mask = (np.arange(24).reshape(4, 6, 1) * 1000).astype(dtype)
+    buffer = hub.compress_array(mask, compression)
+    assert_array_equal(pillow_array(buffer), mask[..., 0])
+    assert_array_equal(hub.decompress_array(buffer, mask.shape, dtype, compression), mask, strict=True)
+    buffer = hub.compress_multiple([mask, mask[:2]], compression)
+    parts = hub.decompress_multiple(buffer, [mask.shape, (2, 6, 1)], dtype, compression)
+    assert_array_equal(parts[1], mask[:2], strict=True)
+
+
+def test_wide_integer_masks_stack_as_an_apng():
+    masks = np.arange(24, dtype="u4").reshape(2, 3, 4) * 1000
+    assert_array_equal(
+        hub.decompress_array(hub.compress_array(masks, "apng"), None, "u4", "apng"), masks, strict=True
+    )
+
+
+@pytest.mark.parametrize("value", [-1, 65536])
+def test_a_value_that_png_cannot_hold_is_refused_not_clipped(value):
+    with pytest.raises(hub.SampleCompressionError, match="65535"):
+        hub.compress_array(np.full((2, 2), value, "i4"), "png")
+
+
+@pytest.mark.parametrize("compression", ["bmp", "dib", "png", "tiff", "pcx", "ppm", "tga", "gif"])
+def test_a_bool_picture_comes_back_as_bool(noise, compression):
+    mask = noise(5, 16) > 99
+    for buffer in (pillow_bytes(Image.fromarray(mask), compression), hub.compress_array(mask, compression)):
+        assert_array_equal(hub.decompress_array(buffer, mask.shape, "bool", compression), mask, strict=True)
+        if compression != "gif":
+            assert_array_equal(hub.decompress_array(buffer), mask, strict=True)
+
+
+@pytest.mark.parametrize("channels", [2, 3, 4])
+def test_a_deep_png_has_the_shape_and_type_that_hub_stored(noise, channels):
+    buffer = zt.encode(noise(4, 6, 2 * channels).view("u2"), "png")
+    expected = pillow_array(buffer)
+    assert_array_equal(hub.decompress_array(buffer, expected.shape, expected.dtype), expected, strict=True)
+
+
+@pytest.mark.parametrize("extra", [["unspecified"], ["unassalpha", "unspecified"]])
+def test_a_tiff_with_an_extra_band_has_the_shape_that_hub_stored(noise, extra):
+    tifffile.imwrite(
+        buffer := io.BytesIO(), noise(4, 6, 3 + len(extra)), photometric="rgb", extrasamples=extra
+    )
+    expected = pillow_array(buffer.getvalue())
+    assert_array_equal(hub.decompress_array(buffer.getvalue(), expected.shape), expected, strict=True)
+
+
+@pytest.mark.parametrize("compression", [None, "lz4", "png"])
+def test_a_length_may_be_left_open_and_later_arrays_left_out(noise, compression):
+    array = noise(4, 6, 3)
+    buffer = hub.compress_array(array, compression)
+    assert_array_equal(hub.decompress_array(buffer, (-1, 6, 3), "u1", compression), array)
+    buffer = hub.compress_multiple([array, array[:2]], compression)
+    assert_array_equal(hub.decompress_multiple(buffer, [array.shape], "u1", compression), [array])
+
+
+def test_a_name_may_be_in_capitals(noise):
+    buffer = hub.compress_array(noise(8, 8, 3), "JPEG")
+    assert_array_equal(hub.decompress_array(buffer, compression="JPEG"), pillow_array(buffer))
+
+
+def test_to_image_takes_one_channel_for_grey(noise):
+    assert [hub.to_image(noise(4, 6, channels)).mode for channels in (1, 3)] == ["L", "RGB"]
+
+
+@pytest.mark.parametrize("name", ["b_frames.mp4", "b_frames.mkv"])
+def test_a_video_is_described_as_pyav_does(fixtures, name):
+    path = str(fixtures / "video" / name)
+    shape, duration, fps, time_base = hub._read_metadata_from_vstream(*hub._open_video(path))
+    with av.open(path) as movie:
+        stream, frames = movie.streams.video[0], list(movie.decode(video=0))
+        assert shape == hub._read_video_shape(path) == (len(frames), stream.height, stream.width, 3)
+        assert (duration * time_base, fps) == pytest.approx((movie.duration / 1e6, stream.guessed_rate), 1e-2)
+        times = np.array([frame.time for frame in frames], "f4")
+    assert_array_equal(hub._read_timestamps(path, 1, 9, 3, True), times[[7, 4, 1]], strict=True)
+    assert_array_equal(hub._decompress_video(path, 1, 9, 3, True), zt.load(path)[[7, 4, 1]])
+
+
+def test_a_video_is_streamed_out_of_a_remote_chunk(fixtures, server):
+    video = (fixtures / "video" / "b_frames.mp4").read_bytes()
+    server.files["/chunk"] = bytes(100) + video + bytes(50)
+    url = f"subfile,,start,100,end,{100 + len(video)},,:{server.url}/chunk"
+    assert_array_equal(hub.decompress_array(url, None, None, "mp4", 2, 4), zt.load(video)[2:4])
+    with pytest.raises(IndexError, match="no video"):
+        hub._open_video(str(fixtures / "audio" / "s16.wav"))
+
+
+@pytest.mark.parametrize(
+    "name", ["s16.wav", "u8.wav", "f32.wav", "alaw.wav", "s24.flac", "s8.flac", "vbr.mp3"]
+)
+def test_audio_is_described_as_pyav_does(fixtures, name):
+    path = str(fixtures / "audio" / name)
+    meta = hub._read_audio_meta(path)
+    with av.open(path) as file:
+        stream = file.streams.audio[0]
+        assert (meta["sample_rate"], meta["nchannels"]) == (stream.sample_rate, stream.channels)
+        assert meta["sample_format"] == stream.format.name and meta["frame_size"] >= stream.frame_size
+    assert meta["duration"] * meta["time_base"] == pytest.approx(soundfile.info(path).duration)

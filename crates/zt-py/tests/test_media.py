@@ -52,3 +52,33 @@ def test_a_batch_skips_or_raises_on_bad_files(tmp_path, noise):
 
 def test_an_empty_batch_has_the_shape_of_its_rows():
     assert zt.load_batch([]).array.shape == (0, 224, 224, 3)
+
+
+@pytest.mark.parametrize("filter", ["bilinear", "bicubic", "lanczos", "nearest"])
+def test_the_steps_apply_in_their_order(noise, filter):
+    picture = noise(40, 70, 3)
+    steps = {"crop": (2, 4, 30, 60), "resize": 16, "filter": filter, "center_crop": (12, 20), "flip": True}
+    scaled = Image.fromarray(picture[2:32, 4:64]).resize((32, 16), Image.Resampling[filter.upper()])
+    expected = np.asarray(scaled)[2:14, 6:26][:, ::-1]
+    levels = zt.load(zt.encode(picture, "png"), **steps)
+    assert_allclose(levels, expected, atol=1)
+    planes = zt.load(
+        zt.encode(picture, "png"), **steps, normalize=(0.5, [1, 2, 4]), dtype="f2", channels_first=True
+    )
+    assert planes.dtype == np.float16 and planes.flags.c_contiguous
+    assert_allclose(planes, ((levels / 255 - 0.5) / [1, 2, 4]).transpose(2, 0, 1), atol=3e-3)
+
+
+def test_frames_are_chosen_by_position_number_or_rate(fixtures):
+    path = fixtures / "video" / "b_frames.mp4"
+    frames, fps = zt.load(path), zt.probe(path).entries[0].attributes["fps"]
+    assert_array_equal(zt.load(path, frame=3), frames[3])
+    assert_array_equal(zt.load(path, frames=2), frames[[0, -1]])
+    assert_array_equal(zt.load(path, fps=fps / 2), frames[::2])
+
+
+def test_format_outranks_the_content():
+    sigless = zt.encode(np.arange(5, dtype="u1"), "lz4")
+    assert zt.load(sigless, format="lz4").tolist() == [0, 1, 2, 3, 4]
+    with pytest.raises(zt.Error, match="png"):
+        zt.load(zt.encode([1], "npy"), format="png")

@@ -1,6 +1,7 @@
 """The GIL, signals, forks, torch and the examples."""
 
 import doctest
+import json
 import os
 import subprocess
 import sys
@@ -100,3 +101,14 @@ def test_the_audit_example_finds_the_bad_file(classes):
 
 def test_the_package_docstring_runs():
     assert tuple(doctest.testmod(zt)) == (0, 4)
+
+
+def test_the_package_runs_the_command(classes):
+    def run(*arguments):
+        return subprocess.run(
+            [sys.executable, "-m", "zt", *arguments], capture_output=True, text=True, timeout=240
+        )
+
+    done = run("info", "--json", classes / "cat" / "0.png")
+    assert (done.returncode, json.loads(done.stdout)["entries"][0]["shape"]) == (0, [20, 30, 3])
+    assert (run("verify", classes / "gone.png").returncode, run("--no-such-flag").returncode) == (1, 2)

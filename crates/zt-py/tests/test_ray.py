@@ -7,11 +7,15 @@ import shutil
 import signal
 import subprocess
 import sys
+import tarfile
 import tempfile
+import zipfile
 from pathlib import Path
 
 import ml_dtypes
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet
 import pytest
 import zt
 from numpy.testing import assert_array_equal
@@ -50,7 +54,29 @@ def folder(tmp_path_factory, fixtures):
     (folder / "empty.jpg").touch()
     (folder / "notes.txt").write_text("notes")
     (folder / ".hidden").touch()
+    write_shards(folder.parent)
     return folder
+
+
+def grey(level):
+    return np.full((8, 12, 3), level, "u1")
+
+
+def write_shards(folder):
+    """Sample `n` is a picture of that level, with that label. The picture of sample 2 is cut."""
+    pictures = [zt.encode(grey(level), "png")[: 40 if level == 2 else None] for level in range(5)]
+    with tarfile.open(folder / "a.tar", "w") as tar, zipfile.ZipFile(folder / "b.zip", "w") as other:
+        for level, picture in enumerate(pictures):
+            for name, content in [(f"{level}.png", picture), (f"{level}.cls", b"%d" % level)]:
+                (folder / name).write_bytes(content)
+                (tar.add if level < 3 else other.write)(folder / name, name)
+    with tarfile.open(folder / "a.tar") as tar:
+        (folder / "cut.tar").write_bytes((folder / "a.tar").read_bytes()[: tar.next().offset_data + 10])
+    images = [{"bytes": picture, "path": None} for picture in pictures]
+    pyarrow.parquet.write_table(pa.table({"image": images, "label": range(5)}), folder / "files.parquet")
+    (folder / "sound").mkdir()
+    for length in (10, 20):
+        zt.save(folder / "sound" / f"{length}.wav", np.ones((length, 1), "f4"), rate=8000)
 
 
 @pytest.fixture(scope="module")
@@ -124,6 +150,37 @@ def test_options_reach_the_workers(rows, folder):
     assert_array_equal(rows["options"][0]["array"], zt.load(folder / "a.png", color="gray", resize=(2, 3)))
 
 
+def test_each_member_of_a_shard_is_a_row(rows):
+    found = {(Path(row["path"]).name, row["member"]): row for row in rows["members"]}
+    assert len(found) == 11 and "0.png" in found["cut.tar", None]["error"]
+    assert "a.tar:2.png: damaged png" in found["a.tar", "2.png"]["error"]
+    assert_array_equal(found["b.zip", "4.png"]["array"], grey(4))
+
+
+def test_a_tensor_column_stacks_and_survives_parquet(rows, folder):
+    (batch,) = rows["batches"]
+    assert (batch["array"].dtype, batch["array"].shape) == (np.uint8, (4, 4, 6, 3))
+    assert sorted(row["__key__"] for row in rows["parquet"]) == ["0", "1", "3", "4"]
+    for row in rows["parquet"]:
+        assert_array_equal(row["array"], grey(int(row["cls"]))[:4, :6], strict=True)
+    for path in (folder.parent / "written").iterdir():
+        assert "pickle" not in str(pyarrow.parquet.read_schema(path))
+
+
+def test_a_binary_column_is_decoded_beside_its_labels(rows):
+    assert sorted(row["label"] for row in rows["decoded"]) == [0, 1, 3, 4]
+    for row in rows["decoded"]:
+        assert list(row) == ["label", "array"]
+        assert_array_equal(row["array"], grey(row["label"])[:4, :6], strict=True)
+    for row in rows["objects"]:
+        assert_array_equal(row["array"], None if row["label"] == 2 else grey(row["label"]))
+    assert [row["label"] for row in rows["objects"] if row["error"]] == [2]
+
+
+def test_sound_in_a_tensor_column_is_not_padded(rows):
+    assert sorted(row["array"].shape for row in rows["sound"]) == [(10, 1), (20, 1)]
+
+
 def test_a_bad_file_raises_by_default(rows):
     assert "cut.png: damaged png" in rows["raised"]
 
@@ -133,7 +190,16 @@ def test_two_workers_ran_on_loopback(rows):
     assert [ipaddress.ip_address(address).is_loopback for address in rows["addresses"]] == [True]
 
 
-@pytest.mark.parametrize("options", [{"mode": "other"}, {"colour": "rgb"}, {"on_error": "ignore"}])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"mode": "other"},
+        {"colour": "rgb"},
+        {"on_error": "ignore"},
+        {"tensor": True, "resize": 9},
+        {"tensor": True, "seed": 1},
+    ],
+)
 def test_wrong_arguments_fail_before_anything_runs(folder, monkeypatch, options):
     monkeypatch.setattr("ray.data.from_items", lambda *_, **__: pytest.fail("Ray was reached"))
     with pytest.raises(zt.Error):

@@ -3,6 +3,7 @@
 import io
 import zipfile
 
+import av
 import numpy as np
 import pytest
 import safetensors
@@ -79,3 +80,22 @@ def test_a_failed_save_keeps_the_old_file(tmp_path):
     with pytest.raises(zt.Error):
         zt.save(tmp_path / "a.png", np.zeros((2, 2), "c8"))
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [before]
+
+
+def test_an_animation_takes_its_delays_from_fps(noise):
+    picture = Image.open(io.BytesIO(zt.encode(noise(3, 4, 4, 1), "gif", fps=25)))
+    assert (picture.n_frames, picture.info["duration"]) == (3, 40)
+
+
+def test_a_movie_is_saved_with_its_frame_rate_and_sound(tmp_path):
+    frames = np.broadcast_to(np.arange(0, 250, 10, dtype="u1")[:, None, None, None], (25, 32, 48, 3))
+    try:
+        zt.save(
+            tmp_path / "a.mp4", {"video": frames, "audio": np.zeros((16000, 1), "f4")}, fps=25, rate=16000
+        )
+    except zt.UnsupportedError as error:
+        pytest.skip(str(error))
+    with av.open(tmp_path / "a.mp4") as movie:
+        assert (movie.streams.video[0].average_rate, movie.streams.audio[0].rate) == (25, 16000)
+        decoded = [frame.to_ndarray(format="rgb24") for frame in movie.decode(video=0)]
+    assert np.abs(np.array(decoded, int) - frames).max() <= 6

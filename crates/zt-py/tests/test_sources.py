@@ -1,14 +1,12 @@
-"""Paths, file objects and URLs."""
+"""Paths and file objects."""
 
 import gzip
 import io
 import mmap
 import os
-import struct
 import sys
-import threading
+import tarfile
 from concurrent.futures import ThreadPoolExecutor
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import pytest
@@ -97,60 +95,48 @@ def test_what_a_file_object_raises_is_kept(raised):
     assert raised in (caught.value, caught.value.__cause__)
 
 
-class Ranges(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-
-    def do_GET(self):
-        data = self.server.files.get(self.path.partition("?")[0])
-        if data is None:
-            return self.send_error(404)
-        first, _, last = self.headers["Range"].removeprefix("bytes=").partition("-")
-        part = memoryview(data)[int(first) : int(last or len(data)) + 1]
-        self.server.moved += len(part)
-        self.send_response(206)
-        self.send_header("Content-Range", f"bytes {first}-{int(first) + len(part) - 1}/{len(data)}")
-        self.send_header("Content-Length", str(len(part)))
-        self.send_header("ETag", '"1"')
-        self.end_headers()
-        self.wfile.write(part)
-
-    def log_message(self, *_):
-        pass
-
-
 @pytest.fixture
-def server(monkeypatch):
-    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
-        monkeypatch.delenv(name)
-    with ThreadingHTTPServer(("127.0.0.1", 0), Ranges) as server:
-        server.files, server.moved, server.url = {}, 0, f"http://127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield server
-        server.shutdown()
+def shard(tmp_path, noise):
+    """A function from a mode to a tar of pictures, and the pictures."""
+    pictures = noise(200, 64, 64, 3)
+
+    def write(compression):
+        with tarfile.open(tmp_path / "a.tar", f"w:{compression}") as tar:
+            for number, picture in enumerate(pictures):
+                member = tarfile.TarInfo(f"{number}.bmp")
+                member.size = len(encoded := zt.encode(picture, "bmp"))
+                tar.addfile(member, io.BytesIO(encoded))
+        return tmp_path / "a.tar"
+
+    return write, pictures
 
 
-def test_a_slice_of_a_remote_npz_moves_a_small_part(server):
-    array = np.arange(8 << 20).reshape(8192, -1)
-    buffer = io.BytesIO()
-    np.savez(buffer, first=array, second=array)
-    server.files["/a.npz"] = buffer.getvalue()
-    url = f"{server.url}/a.npz?signature=1"
-    assert [entry.shape for entry in zt.probe(url).entries] == [array.shape] * 2
-    assert_array_equal(zt.open(url)["second"][4000:4010], array[4000:4010])
-    assert server.moved < 0.02 * buffer.tell()
+@pytest.mark.parametrize("compression", ["", "gz"])
+def test_members_that_share_a_handle_keep_their_own_pixels_on_threads(shard, compression):
+    write, pictures = shard
+    with tarfile.open(write(compression)) as tar:
+        for _ in range(3 if compression else 30):
+            members = [tar.extractfile(member) for member in tar]
+            assert np.array_equal(zt.load_batch(members, (64, 64), threads=4).array, pictures)
+        members = [tar.extractfile(member) for member in tar]
+        with ThreadPoolExecutor(4) as pool:
+            assert np.array_equal(list(pool.map(zt.load, members[:20])), pictures[:20])
 
 
-def test_frames_of_a_remote_mp4_move_a_small_part(server, fixtures):
-    path = fixtures / "video" / "b_frames.mp4"
-    padding = struct.pack(">I4s", 500 << 20, b"free").ljust(500 << 20, b"\0")
-    server.files["/a.mp4"] = path.read_bytes() + padding
-    assert_array_equal(zt.open(f"{server.url}/a.mp4")["video"][5:8], zt.load(path)[5:8])
-    assert server.moved < 0.02 * len(padding)
+@pytest.mark.parametrize("mode", ["r", "r|"])
+def test_a_tar_may_move_on_once_a_member_is_taken(shard, mode):
+    write, pictures = shard
+    path = write("")
+    with tarfile.open(path, mode) as tar:
+        assert_array_equal(zt.load(tar.extractfile(tar.next())), pictures[0])
+    with tarfile.open(path, mode) as tar:
+        assert np.array_equal(zt.load_batch(map(tar.extractfile, tar), (64, 64)).array, pictures)
+    with tarfile.open(path, mode) as tar:
+        batches = zt.batches(map(tar.extractfile, tar), 16, resize=(64, 64))
+        assert np.array_equal(np.concatenate([batch.array for batch in batches]), pictures)
 
 
-def test_a_missing_object_is_not_found_and_its_query_stays_secret(server):
-    with pytest.raises(FileNotFoundError, match="gone.npy") as caught:
-        zt.load(f"{server.url}/gone.npy?signature=secret")
-    assert "secret" not in repr(caught.value) + repr(vars(caught.value))
-    with pytest.raises(zt.Error, match="mmap"):
-        zt.load(f"{server.url}/gone.npy", mmap=True)
+def test_one_file_object_may_be_given_many_times(noise):
+    picture = noise(64, 64, 3)
+    file = io.BytesIO(zt.encode(picture, "bmp"))
+    assert (zt.load_batch([file] * 500, (64, 64), threads=4).array == picture).all()

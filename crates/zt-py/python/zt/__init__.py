@@ -9,37 +9,77 @@ A source is a path, a URL, bytes or a binary file object. Its format is told fro
     >>> zt.load(png)[1].tolist()
     [3, 4, 5]
 
-`zt.compression` stands in for Activeloop Hub's module, and `zt.ray` reads on a Ray cluster.
+`zt.torch` reads tensors, `zt.ray` reads on a Ray cluster, and `zt.compression` stands in for
+Activeloop Hub's module.
 """
 
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from zt._archive import Archive, Entry
-from zt._errors import Error
-from zt._reading import load_batch, open, verify
+from zt._batches import batches, load_batch, members, samples
+from zt._errors import (
+    AccessError,
+    ArgumentError,
+    ArgumentTypeError,
+    DamagedError,
+    DamageWarning,
+    Error,
+    IndexTypeError,
+    IoError,
+    IsAFolderError,
+    LimitError,
+    NoSuchEntryError,
+    NotAFolderError,
+    NotFoundError,
+    OutOfRangeError,
+    TimedOutError,
+    UnknownFormatError,
+    UnsupportedError,
+)
+from zt._reading import open, verify
 from zt._results import Batch, EntryInfo, EntryReport, Info, Report
 from zt._writing import encode, save
 from zt._zt import VERSION as _VERSION
-from zt._zt import load, load_all, probe
+from zt._zt import Member, load, load_all, probe
 
 __version__ = _VERSION
 
 __all__ = [
+    "AccessError",
     "Archive",
+    "ArgumentError",
+    "ArgumentTypeError",
     "Batch",
+    "DamageWarning",
+    "DamagedError",
     "Entry",
     "EntryInfo",
     "EntryReport",
     "Error",
+    "IndexTypeError",
     "Info",
+    "IoError",
+    "IsAFolderError",
+    "LimitError",
+    "Member",
+    "NoSuchEntryError",
+    "NotAFolderError",
+    "NotFoundError",
+    "OutOfRangeError",
     "Report",
+    "TimedOutError",
+    "UnknownFormatError",
+    "UnsupportedError",
+    "batches",
     "encode",
     "load",
     "load_all",
     "load_batch",
+    "members",
     "open",
     "probe",
+    "samples",
     "save",
     "verify",
 ]
@@ -47,9 +87,10 @@ __all__ = [
 if _TYPE_CHECKING:
     from zt import compression as compression
     from zt import ray as ray
+    from zt import torch as torch
 else:
 
     def __getattr__(name: str) -> object:
-        if name in ("compression", "ray"):
+        if name in ("compression", "ray", "torch"):
             return _import_module(f"zt.{name}")
         raise AttributeError(f"module 'zt' has no attribute {name!r}")

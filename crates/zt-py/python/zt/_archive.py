@@ -2,20 +2,32 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from zt import _indexing, _zt
-from zt._errors import ArgumentError, ArgumentTypeError, NoSuchEntryError, OutOfRangeError, UnsupportedError
+from zt._errors import (
+    ArgumentError,
+    ArgumentTypeError,
+    Error,
+    NoSuchEntryError,
+    OutOfRangeError,
+    UnsupportedError,
+)
+from zt._sources import Source
+
+_Self = TypeVar("_Self", bound="Archive")
 
 
 class Archive(Mapping[str, "Entry"]):
     """A file from `zt.open`: a mapping from names to lazy entries, in the file's order.
 
-    It may be shared by threads and by forked processes.
+    It may be shared by threads and by forked processes. One that was opened from a path or a URL
+    pickles as its arguments, and is opened anew by the process that receives it.
     """
 
     __module__ = "zt"
@@ -26,6 +38,25 @@ class Archive(Mapping[str, "Entry"]):
         self._file: _zt.File | None = file
         self._format = file.format
         self._names = dict.fromkeys(file.names())
+        self._arguments: tuple[Any, ...] | None = None
+
+    @classmethod
+    def _open(cls: type[_Self], source: Source, mmap: bool, threads: int | None, options: Any) -> _Self:
+        archive = cls(_zt.File(source, mmap, threads, **options))
+        if isinstance(source, str | os.PathLike):
+            location = os.fsdecode(source)
+            if not (isinstance(source, str) and "://" in source) and not os.path.isabs(location):
+                # The receiver may have another working directory.
+                location = os.path.join(os.getcwd(), location)
+            archive._arguments = (location, mmap, threads, options)
+        return archive
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        self._opened()
+        if self._arguments is None:
+            raise ArgumentTypeError("only an archive that was opened from a path or a URL can be pickled")
+        state = {name: value for name, value in vars(self).items() if not name.startswith("_")}
+        return type(self)._open, self._arguments, state
 
     @property
     def format(self) -> str:
@@ -75,7 +106,8 @@ class Entry:
     """An array that has not been read yet.
 
     Indexing has NumPy's meaning and reads as little as the format allows; `entry[...]` and
-    `np.asarray(entry)` read all. Iterating gives the rows or frames in constant memory.
+    `np.asarray(entry)` read all. Iterating gives the rows or frames in constant memory. A quantized
+    entry is read as it is packed, and `np.asarray(entry, "float32")` gives its values.
     """
 
     __module__ = "zt"
@@ -99,6 +131,11 @@ class Entry:
     def shape(self) -> tuple[int, ...]:
         """The exact shape. If the headers do not give it, the file is scanned once."""
         return self._archive._opened().shape(self._name)
+
+    @property
+    def axes(self) -> tuple[str, ...] | None:
+        """What each axis of a picture or a sound means, such as "frame" or "channel"; else None."""
+        return self._archive._opened().axes(self._name)
 
     @property
     def ndim(self) -> int:
@@ -134,22 +171,36 @@ class Entry:
         if (view := file.view(self._name)) is not None:
             return iter(view)
         if isinstance(self.dtype, str):
-            return (self[row] for row in range(length))
-        return (row for batch in file.batches(self._name) for row in batch)
+            return (Entry.__getitem__(self, row) for row in range(length))
+        return (row for part in file.parts(self._name) for row in part)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         file = self._archive._opened()
         if copy is False and file.view(self._name) is None:
             raise ArgumentError("only a raw entry of a mapped file can be had without a copy")
-        array = file.read(self._name)
+        if dtype is not None and file.is_quantized(self._name) and not self._is_stored_as(dtype):
+            if copy is False:
+                raise ArgumentError("a quantized entry cannot become its values without a copy")
+            array = file.read_as(self._name, dtype if np.dtype(dtype).isnative else "float32")
+        else:
+            array = file.read(self._name)
         if dtype is not None and np.dtype(dtype) != array.dtype:
             if copy is False:
                 raise ArgumentError(f"{array.dtype} cannot become {np.dtype(dtype)} without a copy")
             return array.astype(dtype)
         return array.copy() if copy and not array.flags.writeable else array
 
+    def _is_stored_as(self, dtype: DTypeLike) -> bool:
+        stored = self.dtype
+        return bool(np.dtype(dtype) == (np.uint8 if isinstance(stored, str) else stored))
+
     def __repr__(self) -> str:
-        return f"<zt.Entry {self._name!r} of {self._archive.format}>"
+        # Printing an entry neither scans the file nor raises.
+        try:
+            content = f"{self.dtype} {self._archive._opened().stated_shape(self._name)}"
+        except Error:
+            content = "closed" if self._archive._file is None else "unreadable"
+        return f"<zt.Entry {self._name!r} of {self._archive.format}: {content}>"
 
 
 def _names_fields(key: object) -> bool:

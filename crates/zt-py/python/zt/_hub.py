@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any, cast
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from zt import _zt
 from zt._errors import ArgumentError, Error, UnknownFormatError
@@ -21,6 +21,7 @@ ALIASES = {"jp2": "jpeg2000", "jpg": "jpeg", "tif": "tiff"}
 
 _HUB_NAMES = {"apng": "png", "dicom": "dcm", "emf": "wmf", "pnm": "ppm"}
 _COLORS = {1: "gray", 3: "rgb", 4: "rgba"}
+_WIDE = {"int8", "int16", "int32", "uint32"}
 
 
 def name_of(format: str) -> str:
@@ -37,6 +38,33 @@ def detect(head: bytes) -> str:
         except Error:
             continue
     raise UnknownFormatError("the content is of no known format")
+
+
+def narrow(array: NDArray[Any], compression: str) -> NDArray[Any]:
+    """Pillow wrote grey integers of these types as 16 bits. It clipped them, which is refused here."""
+    is_grey = array.ndim < 3 or array.shape[2:] == (1,) or (compression == "apng" and array.ndim == 3)
+    if compression not in ("apng", "png", "ppm") or array.dtype.name not in _WIDE or not is_grey:
+        return array
+    if not 0 <= int(array.min()) <= int(array.max()) <= 0xFFFF:
+        raise ArgumentError(
+            f"{compression} holds values from 0 to 65535; tiff and lz4 hold any {array.dtype}"
+        )
+    return array.astype(np.uint16)
+
+
+def restore(array: NDArray[Any], dtype: DTypeLike | None) -> NDArray[Any]:
+    """A picture in the type that Hub recorded for it, where its format has no such type."""
+    wanted = array.dtype if dtype is None else np.dtype(dtype)
+    if wanted == array.dtype or array.dtype.kind not in "iu":
+        return array
+    if wanted == np.uint8 and array.dtype == np.uint16 and array.ndim > 2 and array.shape[-1] > 1:
+        # Pillow keeps the high byte of 16-bit colour.
+        return np.asarray(array >> 8, np.uint8)
+    if wanted == np.bool_ and (np.isin(array, (0, 255)).all() or np.isin(array, (0, 1)).all()):
+        return array.astype(bool)
+    if wanted.name in _WIDE and np.array_equal(widened := array.astype(wanted), array):
+        return widened
+    return array
 
 
 class Sample:
@@ -73,10 +101,13 @@ class Sample:
             self._prefer_indices()
 
     def _open(self, **options: Any) -> _zt.File:
-        return _zt.File(self._source, False, None, self._format, **options)
+        return _zt.File(self._source, format=self._format, **options)
 
     def _prefer_indices(self) -> None:
         try:
+            # Pillow takes a palette of black and white for a picture of one bit.
+            if self.file.dtype(self._entry) == np.bool_:
+                return
             indexed = self._open(color="index")
             indexed.dtype(self._entry)
         except Error as error:
@@ -98,11 +129,8 @@ class Sample:
         array = self.file.read(self._entry, (slice(1),) if is_first_of_many else ())
         return np.ascontiguousarray(self._arrange(array))
 
-    def read_frames(self, frames: slice, reverse: bool) -> NDArray[Any]:
-        return self.file.read(self._entry, (frames,), (slice(None, None, -1 if reverse else 1),))
-
-    def read_as(self, shape: Sequence[int]) -> NDArray[Any]:
-        """A still of `shape`. GIF, WebP and ICO change the channels, so they are changed back."""
+    def read_as(self, shape: Sequence[int], dtype: DTypeLike | None) -> NDArray[Any]:
+        """A still of `shape`, which has the channels that were written or that Pillow saw."""
         stored = self.describe()[0]
         is_same_picture = len(shape) in (2, 3) and tuple(shape[:2]) == stored[:2]
         color = _COLORS.get(math.prod(shape[2:]))
@@ -110,10 +138,24 @@ class Sample:
             if self.compression in ("gif", "ico", "webp") or self._has_palette():
                 self.file = self._open(color=color)
         picture = self.read()
+        if is_same_picture and len(shape) == len(stored) == 3:
+            picture = self._with_pillows_channels(picture, shape[2], dtype)
         try:
             return picture.reshape(shape)
         except ValueError:
             raise ArgumentError(f"a picture of shape {stored} cannot take the shape {shape}") from None
+
+    def _with_pillows_channels(
+        self, picture: NDArray[Any], channels: int, dtype: DTypeLike | None
+    ) -> NDArray[Any]:
+        stored = picture.shape[2]
+        if self.compression == "png" and picture.dtype == np.uint16 and (stored, channels) == (2, 4):
+            # Pillow has no mode for 16-bit grey with alpha, and reads it as 8-bit RGBA.
+            return restore(picture[..., [0, 0, 0, 1]], np.uint8 if dtype is None else dtype)
+        if self.compression == "tiff" and channels in (3, 4) and stored > channels:
+            # Pillow drops the bands of no stated meaning, which come last.
+            return np.ascontiguousarray(picture[..., :channels])
+        return picture
 
     def _has_palette(self) -> bool:
         return self.file.entry_attributes(self._entry).get("color") == "index"

@@ -15,9 +15,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from zt import _hub, _zt
+from zt import _hub, _hub_media, _zt
 from zt._errors import ArgumentError, Error
-from zt._sources import Source, snapshot
+from zt._sources import Source, is_seekable, snapshot
 
 __all__ = [
     "CorruptedSampleError",
@@ -32,6 +32,7 @@ __all__ = [
     "decompress_multiple",
     "get_compression",
     "read_meta_from_compressed_file",
+    "to_image",
     "verify_compressed_file",
 ]
 
@@ -63,6 +64,13 @@ class CorruptedSampleError(Error, ValueError):
 
 class _NoEncoderError(SampleCompressionError, NotImplementedError):
     kind = "unsupported"
+
+
+def to_image(array: NDArray[Any]) -> Any:
+    """The array as an image of Pillow, which only this function needs."""
+    from PIL import Image
+
+    return Image.fromarray(array[..., 0] if array.ndim == 3 and array.shape[2] == 1 else array)
 
 
 def compress_bytes(buffer: _Buffer, compression: str | None) -> bytes:
@@ -103,7 +111,7 @@ def compress_array(array: ArrayLike, compression: str | None) -> bytes:
     picture = array[:, None] if array.ndim == 1 else array
     with _failing_as(SampleCompressionError):
         masks = compression == "apng" and array.ndim == 3
-        return _zt.encode(picture, None, None, format=compression, masks=masks)
+        return _zt.encode(_hub.narrow(picture, compression), None, None, format=compression, masks=masks)
 
 
 def decompress_array(
@@ -126,20 +134,29 @@ def decompress_array(
         raise ArgumentError("an lz4 buffer stores neither shape nor dtype; give both")
     is_buffer = isinstance(buffer, _Buffer)
     source = snapshot(buffer) if is_buffer or compression == "lz4" else buffer
-    if shape is not None and 0 in shape and not (source and compression in _hub.AUDIO | _hub.VIDEO):
+    if compression in _hub.VIDEO and (source or shape is None or 0 not in shape):
+        return _decompress_video(source, start_idx, end_idx, step, reverse)
+    if shape is not None and 0 in shape and not (source and compression in _hub.AUDIO):
         return np.zeros(shape, dtype)
     if shape is not None and isinstance(source, bytes):
-        fits = len(source) == math.prod(shape) * np.dtype(dtype).itemsize
+        fits = -1 in shape or len(source) == math.prod(shape) * np.dtype(dtype).itemsize
         is_raw = compression is None and fits and (isinstance(buffer, memoryview) or not _is_sample(source))
         if compression == "lz4" or is_raw:
-            return _split(source, [shape], dtype, compression)[0]
+            elements = _elements(source, dtype, compression)
+            try:
+                return elements.reshape(shape)
+            except (OverflowError, ValueError) as error:
+                raise SampleDecompressionError(str(error)) from None
     with _failing_as(SampleDecompressionError):
         sample = _hub.Sample(source, compression)
         if sample.compression in _hub.VIDEO:
-            return sample.read_frames(slice(start_idx, end_idx, step), reverse)
-        if shape is not None and sample.compression in _hub.STILLS:
-            return sample.read_as(shape)
-        return sample.read()
+            return _hub_media.read_rows(sample.file, "video", slice(start_idx, end_idx, step), reverse)
+        if sample.compression in _hub.STILLS:
+            return _hub.restore(sample.read() if shape is None else sample.read_as(shape, dtype), dtype)
+        is_masks = sample.compression == "apng" and len(sample.describe()[0]) == 3
+        return (
+            _hub.restore(sample.read(), dtype) if is_masks and np.dtype(dtype) != np.uint8 else sample.read()
+        )
 
 
 def compress_multiple(arrays: Sequence[ArrayLike], compression: str | None) -> bytes:
@@ -163,7 +180,7 @@ def compress_multiple(arrays: Sequence[ArrayLike], compression: str | None) -> b
     if compression == "lz4":
         parts = [np.ascontiguousarray(part).reshape(-1).view(np.uint8) for part in parts]
     with _failing_as(SampleCompressionError):
-        return _zt.pack(parts, compression)
+        return _zt.pack([_hub.narrow(part, compression) for part in parts], compression)
 
 
 def decompress_multiple(
@@ -172,16 +189,20 @@ def decompress_multiple(
     dtype: DTypeLike | None = None,
     compression: str | None = None,
 ) -> list[NDArray[Any]]:
-    """Takes apart what `compress_multiple` packed. An image needs no `dtype` or `compression`."""
+    """Takes apart what `compress_multiple` packed. An image needs no `dtype` or `compression`.
+
+    `shapes` may be those of only the first arrays.
+    """
     compression, data = _resolve(compression), snapshot(buffer)
     if all(0 in shape for shape in shapes):
         return [np.zeros(shape, np.uint8 if dtype is None else dtype) for shape in shapes]
     if not data:
         return []
     if compression == "lz4" or (compression is None and dtype is not None and not _is_sample(data)):
-        return _split(data, shapes, dtype, compression)
+        return _split(_elements(data, dtype, compression), shapes)
     with _failing_as(SampleDecompressionError):
-        return _zt.unpack(data, _hub.Sample(data, compression).compression, _checked(shapes))
+        arrays = _zt.unpack(data, _hub.Sample(data, compression).compression, _checked(shapes))
+    return [_hub.restore(array, dtype) if array.size else array for array in arrays]
 
 
 def verify_compressed_file(file: Source, compression: str) -> tuple[_Shape, str]:
@@ -215,10 +236,51 @@ def read_meta_from_compressed_file(file: Source, compression: str | None = None)
         return sample.compression, *sample.describe()
 
 
+# Hub's other modules import the following, in spite of their names.
+
+
+def _open_video(file: Source) -> tuple[_zt.File, str]:
+    """Two handles for `_read_metadata_from_vstream`. They are not PyAV's."""
+    with _failing_as(SampleDecompressionError):
+        return _hub_media.open_with(file, "video"), "video"
+
+
+def _read_metadata_from_vstream(container: _zt.File, vstream: str) -> tuple[_Shape, int, float, float]:
+    """The shape, the duration in ticks, the frames a second, and the seconds of a tick."""
+    with _failing_as(SampleDecompressionError):
+        return _hub_media.describe_video(container, vstream)
+
+
+def _read_video_shape(file: Source) -> _Shape:
+    return _read_metadata_from_vstream(*_open_video(file))[0]
+
+
+def _decompress_video(
+    file: Source, start: int | None, stop: int | None, step: int | None, reverse: bool
+) -> NDArray[Any]:
+    container, name = _open_video(file)
+    with _failing_as(SampleDecompressionError):
+        return _hub_media.read_rows(container, name, slice(start, stop, step), reverse)
+
+
+def _read_timestamps(
+    file: Source, start: int | None, stop: int | None, step: int | None, reverse: bool
+) -> NDArray[np.float32]:
+    container, _ = _open_video(file)
+    with _failing_as(SampleDecompressionError):
+        return _hub_media.read_rows(container, "timestamps", slice(start, stop, step), reverse).astype("f4")
+
+
+def _read_audio_meta(file: Source) -> dict[str, Any]:
+    with _failing_as(SampleDecompressionError):
+        return _hub_media.describe_audio(_hub_media.open_with(file, "audio"))
+
+
 def _resolve(compression: str | None) -> str | None:
     if compression is None:
         return None
-    if isinstance(compression, str) and (name := _hub.ALIASES.get(compression, compression)) in _hub.NAMES:
+    name = compression.lower() if isinstance(compression, str) else ""
+    if (name := _hub.ALIASES.get(name, name)) in _hub.NAMES:
         return name
     raise UnsupportedCompressionError(
         f"{compression!r} is not a compression; use None, {', '.join(sorted(_hub.NAMES))}"
@@ -236,7 +298,7 @@ def _failing_as(exception: type[Error], unknown: type[Error] | None = None) -> I
     try:
         yield
     except Error as error:
-        if isinstance(error, OSError):
+        if isinstance(error, OSError | IndexError):
             raise
         translated = (unknown if unknown and error.kind == "unknown_format" else exception)(str(error))
         vars(translated).update(vars(error), kind=error.kind)
@@ -257,29 +319,35 @@ def _checked(shapes: Sequence[Sequence[int]]) -> list[list[int]]:
     return [[int(length) for length in shape] for shape in shapes]
 
 
-def _split(
-    buffer: bytes, shapes: Sequence[Sequence[int]], dtype: DTypeLike | None, compression: str | None
-) -> list[NDArray[Any]]:
-    """The arrays whose joined bytes are `buffer`, once it is decompressed."""
+def _elements(buffer: bytes, dtype: DTypeLike | None, compression: str | None) -> NDArray[Any]:
+    """The flat array whose bytes are `buffer`, once it is decompressed."""
     if dtype is None and compression == "lz4":
         raise ArgumentError("an lz4 buffer does not store its dtype; give one")
     dtype = np.dtype(dtype)
     if dtype.hasobject:
         raise SampleDecompressionError("no buffer holds an array of objects")
-    sizes = [math.prod(shape) * dtype.itemsize for shape in _checked(shapes)]
     if compression == "lz4":
         with _failing_as(SampleDecompressionError):
-            joined = _zt.File(buffer, False, None, "lz4").read(None)
+            joined = _zt.File(buffer, format="lz4").read(None)
     else:
         joined = np.frombuffer(buffer, np.uint8).copy()
-    if sum(sizes) != len(joined):
-        raise SampleDecompressionError(f"the shapes take {sum(sizes)} bytes, but there are {len(joined)}")
-    parts = np.split(joined, np.cumsum(sizes[:-1], dtype=np.int64))
-    return [part.view(dtype).reshape(shape) for part, shape in zip(parts, shapes, strict=True)]
+    if not dtype.itemsize or len(joined) % dtype.itemsize:
+        raise SampleDecompressionError(f"{len(joined)} bytes are not a whole number of {dtype}")
+    return joined.view(dtype)
+
+
+def _split(elements: NDArray[Any], shapes: Sequence[Sequence[int]]) -> list[NDArray[Any]]:
+    sizes = [math.prod(shape) for shape in _checked(shapes)]
+    if sum(sizes) > len(elements):
+        raise SampleDecompressionError(
+            f"the shapes take {sum(sizes)} elements, but there are {len(elements)}"
+        )
+    *parts, _rest = np.split(elements, np.cumsum(sizes, dtype=np.int64))
+    return [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]
 
 
 def _open_as(file: Any, compression: str | None) -> _hub.Sample:
-    if hasattr(file, "seek") and getattr(file, "seekable", lambda: True)():
+    if is_seekable(file):
         file.seek(0)
     sample = _hub.Sample(file, compression)
     if compression not in (None, sample.compression):
