@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import functools
+import io
 import os
 import shutil
 import subprocess
 import sys
+import tarfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -91,12 +93,19 @@ def mixed(mebibytes: int) -> Array:
     return np.concatenate([part.view("u1") for part in measurements(mebibytes).values()])
 
 
-def write_gguf(path: Path, scale: int) -> None:
+def q4_k_layers(scale: int) -> dict[str, Array]:
+    """What becomes 512 MiB of float32: random codes under the two float16 scales of each block."""
+    blocks = np.random.default_rng(0).integers(0, 256, (2048, 4, 144), "u1")
+    blocks[..., :4] = np.array([0.001, 0.002], "f2").view("u1")
+    return {f"layer{index:03}": np.roll(blocks, index, 0).reshape(2048, -1) for index in range(64 * scale)}
+
+
+def write_gguf(path: Path, scale: int, quantized: bool = False) -> None:
     import gguf
 
     writer = gguf.GGUFWriter(path, "bench")
-    for name, array in layers(scale).items():
-        writer.add_tensor(name, array)
+    for name, array in (q4_k_layers if quantized else layers)(scale).items():
+        writer.add_tensor(name, array, raw_dtype=gguf.GGMLQuantizationType.Q4_K if quantized else None)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
@@ -149,8 +158,10 @@ def write_npz(path: Path, arrays: dict[str, Array], compress: bool = False) -> N
 
 def picture(name: str, height: int, width: int, **options: Any) -> Maker:
     def write(path: Path, scale: int) -> None:
+        import pillow_heif
         from PIL import Image
 
+        pillow_heif.register_heif_opener()
         Image.fromarray(np.tile(photo(height, width), (scale, 1, 1))).save(path, **options)
 
     return cached(name, write)
@@ -163,6 +174,19 @@ def write_jpegs(path: Path, scale: int) -> None:
     for index in range(200 * scale):
         pixels = np.roll(photo(375, 500, index % 20), index, axis=1)
         Image.fromarray(pixels).save(path / f"{index:04}.jpg", quality=90)
+
+
+def write_shards(path: Path, scale: int) -> None:
+    """WebDataset's layout. Each sample's class is its number, which tells it apart."""
+    path.mkdir(exist_ok=True)
+    photos = [photo.read_bytes() for photo in sorted(JPEGS(1).iterdir())]
+    for shard in range(10 * scale):
+        with tarfile.open(path / f"{shard:03}.tar", "w") as tar:
+            for number, photo in enumerate(photos, shard * len(photos)):
+                for suffix, content in (("cls", b"%d" % number), ("jpg", photo)):
+                    member = tarfile.TarInfo(f"{number:06}.{suffix}")
+                    member.size = len(content)
+                    tar.addfile(member, io.BytesIO(content))
 
 
 def write_tiles(path: Path, scale: int) -> None:
@@ -203,13 +227,15 @@ def sound(name: str, *codec: str) -> Maker:
     return cached(name, lambda path, scale: ffmpeg("-i", WAV(scale), *codec, path))
 
 
-def write_clip(path: Path, scale: int) -> None:
-    if scale > 1:
-        return ffmpeg("-stream_loop", scale - 1, "-i", CLIP(1), "-c", "copy", path)
-    source = "testsrc2=1280x720:30:duration=10,noise=alls=6:allf=t"
-    ffmpeg(
-        "-f", "lavfi", "-i", source, "-c:v", "libx264", "-b:v", "3M", "-g", 60, "-pix_fmt", "yuv420p", path
-    )
+def clip(name: str, codec: str) -> Maker:
+    def write(path: Path, scale: int) -> None:
+        if scale > 1:
+            return ffmpeg("-stream_loop", scale - 1, "-i", make(1), "-c", "copy", path)
+        source = "testsrc2=1280x720:30:duration=10,noise=alls=6:allf=t"
+        ffmpeg("-f", "lavfi", "-i", source, *f"-c:v {codec} -b:v 3M -g 60 -pix_fmt yuv420p".split(), path)
+
+    make = cached(name, write)
+    return make
 
 
 NPY = cached("array.npy", lambda path, scale: np.save(path, weights(512 * scale)))
@@ -235,6 +261,7 @@ CHECKPOINTS = {
     "zt": cached("model.zt", write_zt),
     "npz": cached("model.npz", lambda path, scale: write_npz(path, layers(scale))),
 }
+QUANTIZED = cached("q4_k.gguf", functools.partial(write_gguf, quantized=True))
 PNG = picture("photo.png", 1080, 1920)
 JPEG = picture("photo.jpg", 375, 500, quality=90)
 LARGE_JPEG = picture("large.jpg", 3000, 4000, quality=90)
@@ -242,7 +269,10 @@ WEBP = picture("photo.webp", 1080, 1920, quality=80)
 TIFF = picture("photo.tiff", 1080, 1920, compression="tiff_lzw")
 GIF = picture("photo.gif", 1080, 1920)
 JPEG2000 = picture("photo.jp2", 1080, 1920)
+AVIF = picture("photo.avif", 1080, 1920, quality=70)
+HEIC = picture("photo.heic", 1080, 1920, quality=50)
 JPEGS = cached("jpegs", write_jpegs)
+SHARDS = cached("shards", write_shards)
 TILES = cached("tiles.tiff", write_tiles)
 DICOM = cached("frames.dcm", write_dicom)
 WAV = cached("music.wav", write_wav)
@@ -252,4 +282,7 @@ VORBIS = sound("music.ogg", "-c:a", "libvorbis")
 OPUS = sound("music.opus", "-c:a", "libopus")
 AAC = sound("music.m4a", "-c:a", "aac")
 ALAC = sound("lossless.m4a", "-c:a", "alac")
-CLIP = cached("clip.mp4", write_clip)
+CLIP = clip("clip.mp4", "libx264")
+HEVC = clip("hevc.mp4", "libx265 -preset fast -x265-params log-level=error")
+VP9 = clip("vp9.webm", "libvpx-vp9 -cpu-used 5")
+AV1 = clip("av1.mp4", "libsvtav1 -preset 10")

@@ -7,8 +7,8 @@ import hashlib
 import multiprocessing
 import os
 import time
-from collections.abc import Mapping
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Callable, Mapping
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -58,6 +58,26 @@ def memory(key: str) -> int:
     return int(line.split()[1]) * 1024
 
 
+def shared_out_memory(process: int) -> int:
+    """The memory of a process and its descendants, with each shared page counted once."""
+    try:
+        lines = Path(f"/proc/{process}/smaps_rollup").read_text().splitlines()
+        children = " ".join(file.read_text() for file in Path(f"/proc/{process}/task").glob("*/children"))
+    except OSError:
+        return 0
+    own = sum(int(line.split()[1]) * 1024 for line in lines if line.startswith("Pss:"))
+    return own + sum(shared_out_memory(int(child)) for child in children.split())
+
+
+def peak_with_workers(work: Callable[[], object]) -> int:
+    peak = 0
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(work)
+        while not wait([running], 0.02).done:
+            peak = max(peak, shared_out_memory(os.getpid()))
+    return peak
+
+
 def evict(path: Path) -> None:
     with path.open("rb") as file:
         os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
@@ -96,6 +116,8 @@ class Runner:
         before = memory("VmRSS")
         seconds, result = self.once()
         peak = max(memory("VmHWM") - before, 0)
+        if self.row.has_workers:
+            peak = peak_with_workers(self.once)
         size = (
             result.stat().st_size
             if isinstance(result, Path)

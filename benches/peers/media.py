@@ -33,7 +33,7 @@ def sound(name: str, file: Maker, target: float | None = None, tolerance: float 
 
 
 def spaced(count: int) -> list[int]:
-    return [int(index) for index in np.linspace(0, count - 1, 16)]
+    return [round(index) for index in np.linspace(0, count - 1, 16)]
 
 
 def ours_all(path: str, threads: int = 1) -> Any:
@@ -55,13 +55,19 @@ def decord_video(path: str, every: bool) -> Any:
     return video.get_batch(range(len(video)) if every else spaced(len(video))).asnumpy()
 
 
-def frames(title: str, ours: Work, every: bool, target: float) -> Row:
+def ours_one_by_one(path: str) -> Any:
+    video = use("zt").open(path, threads=1)["video"]
+    return [video[index] for index in range(40)]
+
+
+def frames(codec: str, file: Maker, every: bool, target: float) -> Row:
     peers: dict[str, Work] = {
         "torchcodec": lambda path: torchcodec_video(path, every),
         "decord": lambda path: decord_video(path, every),
     }
     # swscale's fast conversion to RGB truncates where ours rounds.
-    return Row(f"720p H.264, {title}", data.CLIP, ours, peers, target, tolerance=2)
+    title, ours = ("all 300 frames", ours_all) if every else ("16 spaced frames", ours_spaced)
+    return Row(f"720p {codec}, {title}", file, ours, peers, target, tolerance=2)
 
 
 ROWS = {
@@ -72,8 +78,18 @@ ROWS = {
     "opus": sound("Opus", data.OPUS, tolerance=1e-3),
     "aac": sound("AAC", data.AAC, tolerance=1e-2),
     "alac": sound("ALAC", data.ALAC),
-    "h264-all": frames("all 300 frames", ours_all, True, 1.05),
-    "h264-spaced": frames("16 spaced frames", ours_spaced, False, 1.4),
+    "h264-all": frames("H.264", data.CLIP, True, 1.4),
+    "h264-spaced": frames("H.264", data.CLIP, False, 1.8),
+    "h264-loop": Row(
+        "720p H.264, 40 frames one by one",
+        data.CLIP,
+        ours_one_by_one,
+        {"zt as one slice": lambda path: use("zt").open(path, threads=1)["video"][:40]},
+        0.83,
+    ),
+    "hevc-spaced": frames("HEVC", data.HEVC, False, 1.4),
+    "vp9-spaced": frames("VP9", data.VP9, False, 1.05),
+    "av1-spaced": frames("AV1", data.AV1, False, 1.05),
     "threads-flac": on_two_threads("FLAC", data.FLAC),
     "threads-mp3": on_two_threads("MP3", data.MP3),
     "threads-h264": on_two_threads("720p H.264", data.CLIP, ours_all),

@@ -22,6 +22,16 @@ def pillow(source: Any) -> Array:
     return np.asarray(picture.convert("RGB") if picture.mode == "P" else picture)
 
 
+def pillow_avif(buffer: bytes) -> Array:
+    use("PIL.AvifImagePlugin").DEFAULT_MAX_THREADS = 1
+    return pillow(buffer)
+
+
+def pillow_heif(buffer: bytes) -> Array:
+    use("pillow_heif").options.DECODE_THREADS = 1
+    return np.asarray(use("pillow_heif").open_heif(buffer))
+
+
 def pillow_encode(pixels: Array, format: str, **options: Any) -> bytes:
     buffer = io.BytesIO()
     use("PIL.Image").fromarray(pixels).save(buffer, format, **options)
@@ -129,6 +139,12 @@ ROWS = {
     "tiff-decode": decoding("TIFF LZW decode, 1920x1080", data.TIFF, "tiff_decode"),
     "gif-decode": decoding("GIF decode, 1920x1080", data.GIF, "gif_decode", index=0),
     "jpeg2000-decode": decoding("JPEG 2000 decode, 1920x1080", data.JPEG2000, "jpeg2k_decode", numthreads=1),
+    "avif-decode": Row(
+        "AVIF decode, 1920x1080", data.AVIF, load, {"Pillow": pillow_avif}, 1, Path.read_bytes, tolerance=1
+    ),
+    "heic-decode": Row(
+        "HEIC decode, 1920x1080", data.HEIC, load, {"pillow-heif": pillow_heif}, 1, Path.read_bytes, tolerance=1
+    ),
     "threads-tiff": on_two_threads("TIFF deflate tiles", data.TILES),
     "threads-dicom": on_two_threads("DICOM JPEG-LS frames", data.DICOM),
 }

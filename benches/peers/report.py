@@ -13,6 +13,7 @@ HEADER = "| work | zt | fastest peer | ratio | target | notes |\n|---|---|---|--
 
 PEERS = """
 numpy pillow imagecodecs simplejpeg numcodecs safetensors ztensor soundfile torchvision torchcodec decord
+opencv-python-headless pillow-heif soxr webdataset gguf
 """
 
 

@@ -45,3 +45,5 @@ class Row:
     """For encoders: by what fraction our output may be larger than the fastest peer's."""
     cold: bool = False
     """Whether the file is dropped from the page cache before each run."""
+    has_workers: bool = False
+    """Whether a contender starts processes. The memory is then all of theirs, imports included."""

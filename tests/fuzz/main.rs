@@ -39,26 +39,25 @@ fn start() {
             seed(folder.as_ref()).inspect_err(|error| eprintln!("{error}")).is_err().into(),
         );
     }
-    // A dependency's panic is contained by design; one of ours is a finding.
+    // Core contains a panic, which would hide it from the fuzzer.
     panic::set_hook(Box::new(|info| {
-        if info.location().is_none_or(|at| !at.file().contains("registry/src")) {
-            eprintln!("{info}\n{}", std::backtrace::Backtrace::force_capture());
-            process::abort();
-        }
+        eprintln!("{info}\n{}", std::backtrace::Backtrace::force_capture());
+        process::abort();
     }));
 }
 
 libfuzzer_sys::fuzz_target!(init: start(), |bytes: &[u8]| {
     let source = Source::from_bytes(bytes.to_vec());
     let options = OpenOptions::new().context(strict_context());
+    let context = strict_context().with_salvage(bytes.len() % 8 >= 4);
     exercise(match REGISTRY.by_name(&TARGET) {
-        Some(format) => format.open(&source, &strict_context()),
+        Some(format) => format.open(&source, &context),
         None => match bytes.len() % 4 {
             0 => options.color(Color::Rgb).resize(5, 7).draft(true).orient(true).registry(),
             1 => options.color(Color::Gray).seconds(0.01, Some(0.2)).rate(11_025).mono(true).registry(),
             2 => options.color(Color::Index).masks(true).registry(),
             _ => options.registry(),
         }
-        .open(&source, &strict_context()),
+        .open(&source, &context),
     });
 });

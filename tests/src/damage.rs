@@ -1,18 +1,10 @@
 //! Every fixture, cut short and mutated.
 
 use std::fs;
-use std::path::Path;
 
-use zt::{Entry, Tensor};
+use zt::Entry;
 
 use crate::fixtures::{self, Random};
-
-/// These state no length, so one that ends between two frames is whole.
-const UNSIZED: [&str; 3] = ["audio/layer2.mp2", "video/streamed.avi", "video/streamed.mkv"];
-
-fn is_a_whole_shorter_stream(path: &Path, found: &Tensor, whole: &Tensor) -> bool {
-    UNSIZED.iter().any(|name| path.ends_with(name)) && whole.bytes().starts_with(found.bytes())
-}
 
 #[test]
 fn a_file_cut_short_fails_or_loses_nothing() {
@@ -35,7 +27,12 @@ fn a_file_cut_short_fails_or_loses_nothing() {
             let passes = cut.verify().is_ok();
             for (entry, whole) in &wholes {
                 let is_right = match cut.entry(entry.name()).and_then(Entry::read) {
-                    Ok(found) => found == *whole || is_a_whole_shorter_stream(path, &found, whole),
+                    Ok(found) if found == *whole => true,
+                    // With no salvage, only a file that states no length may end early, and says so.
+                    Ok(found) if !found.warnings().is_empty() => {
+                        !passes && whole.bytes().starts_with(found.bytes())
+                    }
+                    Ok(found) => fixtures::is_a_whole_shorter_stream(path, &found, whole),
                     Err(_) => !passes,
                 };
                 if !is_right {

@@ -1,7 +1,7 @@
 //! Options, and choosing formats by name.
 
 use zt::image::Color;
-use zt::{Entry, ErrorKind, OpenOptions, SaveOptions, Tensor};
+use zt::{Archive, Entry, ErrorKind, OpenOptions, SaveOptions, Source, Tensor};
 
 use crate::fixtures;
 
@@ -66,4 +66,43 @@ fn a_selection_takes_the_delays_of_its_frames_along() {
 fn other_schemes_than_http_are_refused_without_their_query() {
     let error = zt::open("s3://key:secret@bucket/a.npy?secret").unwrap_err();
     assert!(error.to_string().starts_with("s3://bucket/a.npy: only http"), "{error}");
+}
+
+#[test]
+fn a_healthy_file_of_a_format_that_we_lack_is_unsupported_by_name() {
+    let kind = |bytes: &[u8], name| {
+        let error =
+            zt::open(Source::from_bytes([bytes, &[0; 64]].concat()).with_name(name)).unwrap_err();
+        (error.kind(), error.message().to_owned())
+    };
+    for name in ["a.psd", "a.jpg"] {
+        let (kind, message) = kind(b"8BPS\0\x01", name);
+        assert!(kind == ErrorKind::Unsupported && message.contains("Photoshop"), "{message}");
+    }
+    assert_eq!(kind(b"%PDF-1.7\n", "a.jpg").0, ErrorKind::Unsupported);
+    assert_eq!(kind(b"%PDF-1.7\n", "a.pdf").0, ErrorKind::UnknownFormat);
+    assert_eq!(kind(b"\x07\x07\x07", "a.jpg").0, ErrorKind::Damaged);
+}
+
+#[test]
+fn entries_are_chosen_by_name_prefix_or_glob() {
+    let mut model = Archive::new();
+    for name in ["model.a.weight", "model.a.bias", "model2.weight", "head", "head.bias", "odd*"] {
+        model.push(Entry::from_tensor(name, Tensor::from_vec(&[], vec![0_u8]).unwrap())).unwrap();
+    }
+    let file = SaveOptions::new().format("npz").encode(model).unwrap();
+    let names = |patterns: &[&str], strip| {
+        let archive =
+            OpenOptions::new().names(patterns.iter().copied()).strip_prefix(strip).open(&file);
+        let join = |it: Archive| it.entries().iter().map(Entry::name).collect::<Vec<_>>().join(" ");
+        archive.map(join).map_err(|error| error.kind())
+    };
+    assert_eq!(
+        names(&["head", "odd*", "model"], false).unwrap(),
+        "head odd* model.a.weight model.a.bias"
+    );
+    assert_eq!(names(&["model.*"], true).unwrap(), "a.weight a.bias");
+    assert_eq!(names(&["*.bias", "head."], false).unwrap(), "model.a.bias head.bias");
+    assert_eq!(names(&["mod"], false), Err(ErrorKind::NoSuchEntry));
+    assert_eq!(names(&["model.a", "model2"], true), Err(ErrorKind::InvalidArgument));
 }

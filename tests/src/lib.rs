@@ -15,9 +15,14 @@ mod fixtures;
 mod http;
 #[cfg(test)]
 #[cfg(feature = "full")]
+mod members;
+#[cfg(test)]
+#[cfg(feature = "full")]
 mod pack;
 #[cfg(test)]
 mod references;
+#[cfg(test)]
+mod salvage;
 #[cfg(test)]
 mod selections;
 

@@ -4,23 +4,26 @@ use std::path::PathBuf;
 
 use clap::Args;
 use zt::{
-    Archive, Context, Entry, Error, ErrorKind, IntoSource, OpenOptions, Result, SaveOptions,
-    Selection, Tensor,
+    Archive, Content, Context, Entry, Error, ErrorKind, OpenOptions, Result, SaveOptions,
+    Selection, Source, Tensor,
 };
 
-use crate::arguments::{Pictures, set};
+use crate::arguments::{Cast, Pictures, Setup, Timing, set};
 use crate::inputs::Input;
-use crate::{Status, terminal};
+use crate::{Status, terminal, values};
 
 #[derive(Args)]
 pub(crate) struct Convert {
-    /// A file, a URL, or - for standard input
+    /// A file, a model's folder, a URL, or - for standard input
     input: PathBuf,
     /// The file to write, whose extension names the format, or - for standard output
     output: PathBuf,
-    /// Take only this entry; repeat for several
+    /// Take only this entry, or those of a prefix or a glob such as 'model.*'; repeat for several
     #[arg(long)]
     name: Vec<String>,
+    /// Take the prefix of --name off the names
+    #[arg(long, requires = "name")]
+    strip_prefix: bool,
     /// Take a part, as NumPy would: 10:20:2,:
     #[arg(long, allow_hyphen_values = true)]
     slice: Option<Selection>,
@@ -31,28 +34,16 @@ pub(crate) struct Convert {
     #[arg(long)]
     skip_unreadable: bool,
     #[command(flatten)]
-    pictures: Pictures,
+    cast: Cast,
     /// Read or write an APNG as a stack of masks, (H, W, N)
     #[arg(long)]
     masks: bool,
     #[command(flatten)]
-    sound: Sound,
+    pictures: Pictures,
+    #[command(flatten)]
+    timing: Timing,
     #[command(flatten)]
     encoding: Encoding,
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Audio and video")]
-struct Sound {
-    /// Take a window of time: 1.5:3, :10 or 60:
-    #[arg(long, value_name = "START:END", allow_hyphen_values = true, value_parser = parse_seconds)]
-    seconds: Option<(f64, Option<f64>)>,
-    /// Resample audio to this rate; for a plain array, the rate that it has
-    #[arg(long, value_name = "HZ", value_parser = clap::value_parser!(u32).range(1..))]
-    rate: Option<u32>,
-    /// Average the channels of audio
-    #[arg(long)]
-    mono: bool,
 }
 
 #[derive(Args)]
@@ -64,27 +55,18 @@ struct Encoding {
     /// Compress npz, zt and TIFF files
     #[arg(long)]
     compress: bool,
-    /// The quality of JPEG, 1 to 100; it makes WebP and JPEG 2000 lossy
+    /// The quality of JPEG and MP4, 1 to 100; it makes WebP, JPEG 2000 and GIF lossy
     #[arg(long, value_parser = clap::value_parser!(u8).range(1..=100))]
     quality: Option<u8>,
     /// The compression level of PNG and TIFF, 0 to 9
     #[arg(long, value_parser = clap::value_parser!(u8).range(0..=9))]
     level: Option<u8>,
+    /// Split safetensors into shards of at most this size, such as 5G, with an index
+    #[arg(long, value_name = "BYTES", value_parser = values::bytes)]
+    max_shard_bytes: Option<u64>,
     /// The version of a zt container [default: 2]
     #[arg(long, value_name = "VERSION", value_parser = ["1.2", "2"])]
     zt_version: Option<String>,
-}
-
-fn parse_seconds(text: &str) -> Result<(f64, Option<f64>), &'static str> {
-    let time = |text: &str| match text.trim() {
-        "" => Some(None),
-        text => text.parse::<f64>().ok().filter(|time| time.is_finite() && *time >= 0.0).map(Some),
-    };
-    let window = text
-        .split_once(':')
-        .and_then(|(start, end)| Some((time(start)?.unwrap_or(0.0), time(end)?)));
-    let window = window.filter(|(start, end)| end.is_none_or(|end| end >= *start));
-    window.ok_or("expected a start and a later end in seconds, such as 1.5:3")
 }
 
 impl Encoding {
@@ -93,13 +75,18 @@ impl Encoding {
         let options = set(options, self.format.as_deref(), SaveOptions::format);
         let options = set(options, self.quality, SaveOptions::quality);
         let options = set(options, self.level, SaveOptions::level);
+        let options = set(options, self.max_shard_bytes, SaveOptions::max_shard_bytes);
         set(options, self.zt_version.as_deref(), SaveOptions::version)
     }
 }
 
+fn has_rate(entry: &Entry) -> bool {
+    entry.attributes().get("sample_rate").is_some()
+}
+
 impl Convert {
-    pub(crate) fn run(&self, context: &Context) -> Result<Status> {
-        let saving = self.encoding.options(context);
+    pub(crate) fn run(&self, setup: &Setup) -> Result<Status> {
+        let saving = self.encoding.options(&setup.context);
         let target = match saving.format_for(&self.output) {
             Err(error) if error.kind() == ErrorKind::InvalidArgument => {
                 terminal::complain(&error);
@@ -107,69 +94,105 @@ impl Convert {
             }
             target => target?,
         };
-        let source = Input::named(&self.input).into_source(context)?;
-
-        // --masks and --rate go to whichever side they mean something to.
-        let is_png = |format: &str| matches!(format, "png" | "apng");
-        let writes_masks = self.masks && is_png(target);
-        let reads_masks = self.masks && (!writes_masks || is_png(zt::detect(&source)?));
-        let has_rate = |archive: Archive| {
-            archive.entries().iter().any(|e| e.attributes().get("sample_rate").is_some())
+        let content = Content::of(target).unwrap_or(Content::Array);
+        // Standard input can be read only once, and a folder is no source.
+        let input = Input::named(&self.input);
+        let source = (!self.input.is_dir()).then(|| setup.opening.source(&input)).transpose()?;
+        let open = |options: &OpenOptions| match &source {
+            Some(source) => options.open(source),
+            None => options.open(&input),
         };
-        let (stated_rate, new_rate) = match self.sound.rate {
-            Some(rate) if matches!(target, "wav" | "flac") && !has_rate(zt::open(&source)?) => {
-                (Some(rate), None)
-            }
-            rate => (None, rate),
-        };
-        let opening = self.pictures.options(context).masks(reads_masks).mono(self.sound.mono);
-        let opening =
-            set(opening, self.sound.seconds, |options, (start, end)| options.seconds(start, end));
-        let opening = set(opening, new_rate, OpenOptions::rate);
-        let saving = set(saving.masks(writes_masks), stated_rate, SaveOptions::sample_rate);
+        let (opening, saving, resamples) = self.share_out(setup, saving, source.as_ref())?;
+        let names = Some(&self.name).filter(|names| !names.is_empty());
+        let archive =
+            open(&set(opening, names, OpenOptions::names).strip_prefix(self.strip_prefix))?;
 
-        let archive = opening.open(source)?;
-        let mut chosen = Archive::new();
-        *chosen.attributes_mut() = archive.attributes().clone();
-        for entry in self.choose(&archive, target)? {
-            let entry = self
-                .slice
-                .iter()
-                .try_fold(entry.clone(), |entry, slice| entry.select(slice.clone()))?;
-            let entry =
-                self.take.iter().try_fold(entry, |entry, take| entry.select(take.clone()))?;
-            match self.skip_unreadable.then(|| try_out(&entry, target, &saving)) {
-                Some(Err(error)) if error.kind() == ErrorKind::Unsupported => {
-                    terminal::note(format_args!(
-                        "zt: skipping {:?}: {}",
-                        entry.name(),
-                        error.message()
-                    ));
-                }
-                _ => chosen.push(entry)?,
-            }
+        let mut chosen = self.narrow(&archive, content)?;
+        if self.skip_unreadable {
+            let is_kept = |entry: &&Entry| is_writable(entry, target, &saving);
+            let kept = chosen.entries().iter().filter(is_kept).cloned().collect();
+            chosen = chosen.with_entries(kept)?;
         }
-        if (new_rate.is_some() || self.sound.mono) && !has_rate(chosen.clone()) {
+        if (resamples || self.timing.mono) && !chosen.entries().iter().any(has_rate) {
             return Err(Error::invalid("--rate and --mono apply to audio; add --name audio"));
         }
-        // Saving at /dev/stdout would replace the file that the shell has redirected it to.
-        if matches!(self.output.to_str(), Some("-" | "/dev/stdout")) {
-            terminal::print(saving.encode(chosen)?)?;
-        } else {
-            saving.save(&self.output, chosen)?;
+        if content == Content::Arrays && self.slice.is_none() && self.take.is_none() {
+            note_tied(&archive, &chosen);
         }
-        Ok(Status::Fine)
+        // Saving at /dev/stdout would replace the file that the shell has redirected it to.
+        let saved = if matches!(self.output.to_str(), Some("-" | "/dev/stdout")) {
+            saving.encode(chosen).and_then(terminal::print)
+        } else {
+            saving.save(&self.output, chosen)
+        };
+        terminal::warn(&archive.warnings());
+        saved.map(|()| Status::Fine)
     }
 
-    fn choose<'a>(&self, archive: &'a Archive, target: &str) -> Result<Vec<&'a Entry>> {
-        if !self.name.is_empty() {
-            return self.name.iter().map(|name| archive.entry(name)).collect();
+    /// Gives --masks, --rate and --fps to whichever side they mean something to, and says
+    /// whether the rate went to the reader.
+    fn share_out(
+        &self,
+        setup: &Setup,
+        saving: SaveOptions,
+        source: Option<&Source>,
+    ) -> Result<(OpenOptions, SaveOptions, bool)> {
+        let plain = || setup.opening.clone();
+        let is_read =
+            |options: OpenOptions| source.is_some_and(|source| options.open(source).is_ok());
+        let is_written = |options: SaveOptions| options.format_for(&self.output).is_ok();
+        let writes_masks = self.masks && is_written(saving.clone().masks(true));
+        let reads_masks = self.masks
+            && (!writes_masks
+                || source.map(zt::detect).transpose()?.is_some_and(|format| {
+                    SaveOptions::new().format(format).masks(true).format_for("").is_ok()
+                }));
+        let Timing { rate, fps, .. } = self.timing;
+        let stated_rate = rate.filter(|&rate| {
+            is_written(saving.clone().sample_rate(rate)) && !is_read(plain().rate(rate))
+        });
+        let stated_fps =
+            fps.filter(|&fps| is_written(saving.clone().fps(fps)) && !is_read(plain().fps(fps)));
+        let timing =
+            Timing { rate: rate.xor(stated_rate), fps: fps.xor(stated_fps), ..self.timing };
+        let saving = set(saving.masks(writes_masks), stated_rate, SaveOptions::sample_rate);
+        let opening = timing.apply(self.pictures.apply(plain())).masks(reads_masks);
+        Ok((opening, set(saving, stated_fps, SaveOptions::fps), timing.rate.is_some()))
+    }
+
+    /// The entries to write, selected and cast.
+    fn narrow(&self, archive: &Archive, content: Content) -> Result<Archive> {
+        let is_whole = self.slice.is_none() && self.take.is_none();
+        let sound = archive.entry("audio").ok();
+        let entries = match (content, sound) {
+            _ if !self.name.is_empty() => archive.entries().iter().collect(),
+            (Content::Arrays, _) if is_whole => archive.entries().iter().collect(),
+            (Content::Movie, _) if is_whole && archive.entry("video").is_ok() => {
+                let first_tracks = ["video", "timestamps", "audio"];
+                first_tracks.iter().filter_map(|name| archive.entry(name).ok()).collect()
+            }
+            (Content::Sound, Some(sound)) => vec![sound],
+            _ => vec![primary(archive)?],
+        };
+        let mut chosen = Archive::new();
+        *chosen.attributes_mut() = archive.attributes().clone();
+        for &entry in &entries {
+            // Cast first, so that a selection may split the blocks of a quantized entry.
+            let mut entry = match &self.cast.dtype {
+                Some(dtype) if entries.len() == 1 || entry.is_quantized() => {
+                    entry.cast(dtype.clone())?
+                }
+                _ => entry.clone(),
+            };
+            if let Some(slice) = &self.slice {
+                entry = entry.select(slice.clone())?;
+            }
+            if let Some(take) = &self.take {
+                entry = entry.select(take.clone())?;
+            }
+            chosen.push(entry)?;
         }
-        if holds_many(target) && self.slice.is_none() && self.take.is_none() {
-            return Ok(archive.entries().iter().collect());
-        }
-        let sound = archive.entry("audio").ok().filter(|_| matches!(target, "wav" | "flac"));
-        Ok(vec![sound.map_or_else(|| primary(archive), Ok)?])
+        Ok(set(chosen, self.cast.dtype.clone(), Archive::cast))
     }
 }
 
@@ -184,16 +207,33 @@ pub(crate) fn primary(archive: &Archive) -> Result<&Entry> {
     })
 }
 
-fn holds_many(format: &str) -> bool {
-    matches!(format, "npz" | "safetensors" | "zt")
+/// Reads the start of an entry and writes an empty one of its type, and says so if that is
+/// unsupported. Damage is left to fail the conversion.
+fn is_writable(entry: &Entry, target: &str, saving: &SaveOptions) -> bool {
+    let try_out = || {
+        entry.pieces()?.next().transpose()?;
+        if Content::of(target) == Some(Content::Arrays) {
+            let empty = Tensor::from_bytes(entry.dtype()?.clone(), &[0], Vec::<u8>::new())?;
+            saving.clone().format(target).encode(Entry::from_tensor(entry.name(), empty))?;
+        }
+        Ok::<(), Error>(())
+    };
+    match try_out() {
+        Err(error) if error.kind() == ErrorKind::Unsupported => {
+            terminal::note(format_args!("zt: skipping {:?}: {}", entry.name(), error.message()));
+            false
+        }
+        _ => true,
+    }
 }
 
-/// Reads the start of an entry, and writes an empty one of its type.
-fn try_out(entry: &Entry, target: &str, saving: &SaveOptions) -> Result<()> {
-    entry.pieces()?.next().transpose()?;
-    if holds_many(target) {
-        let empty = Tensor::from_bytes(entry.dtype()?.clone(), &[0], Vec::<u8>::new())?;
-        saving.clone().format(target).encode(Entry::from_tensor(entry.name(), empty))?;
+/// No format that zt writes can give one array two names.
+fn note_tied(archive: &Archive, chosen: &Archive) {
+    for mut names in archive.tied_entries() {
+        names.retain(|name| chosen.entry(name).is_ok());
+        if names.len() > 1 {
+            let names = names.join(", ");
+            terminal::note(format_args!("zt: these tied weights are written once each: {names}"));
+        }
     }
-    Ok(())
 }

@@ -1,13 +1,15 @@
 //! `zt diff`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
-use zt::{Archive, Bytes, Context, DType, Entry, Field, Kind, OpenOptions, Pieces, Result};
+use zt::{Archive, Entry, Result, Value};
 
+use crate::arguments::Setup;
+use crate::comparison::{Comparison, Tolerance, compare};
 use crate::inputs::Input;
 use crate::terminal::{self, escape};
-use crate::{Status, numbers};
+use crate::{Status, json, values};
 
 #[derive(Args)]
 pub(crate) struct Diff {
@@ -18,37 +20,46 @@ pub(crate) struct Diff {
     /// Compare only this entry; a file of one entry gives that one
     #[arg(long)]
     name: Option<String>,
+    /// Count numbers as equal that are at most this far apart, whatever their types
+    #[arg(long, value_name = "X", value_parser = values::tolerance)]
+    atol: Option<f64>,
+    /// As --atol, as a share of the second file's value; the two add up
+    #[arg(long, value_name = "X", value_parser = values::tolerance)]
+    rtol: Option<f64>,
+    /// Print JSON, with the largest difference of each entry
+    #[arg(long)]
+    json: bool,
 }
 
 type Pair<'a> = (Option<&'a Entry>, Option<&'a Entry>);
 
 impl Diff {
-    pub(crate) fn run(&self, context: &Context) -> Result<Status> {
+    pub(crate) fn run(&self, setup: &Setup) -> Result<Status> {
         let (a, b) = (Input::named(&self.a), Input::named(&self.b));
         let (a_name, b_name) = (a.name(), b.name());
-        let options = OpenOptions::new().context(context.clone());
-        let (a, b) = (options.open(&a)?, options.open(&b)?);
-        let pairs = self.pair_up(&a, &b)?;
-        let differences = context.map(&pairs, |pair| {
-            Ok(match *pair {
-                (Some(a), Some(b)) => compare(a, b)?.map(|difference| (a.name(), difference)),
-                (Some(a), None) => Some((a.name(), format!("only in {}", a_name.display()))),
-                (None, b) => b.map(|b| (b.name(), format!("only in {}", b_name.display()))),
+        let (a, b) = (setup.opening.open(&a)?, setup.opening.open(&b)?);
+        let tolerance = self.atol.or(self.rtol).map(|_| Tolerance {
+            absolute: self.atol.unwrap_or(0.0),
+            relative: self.rtol.unwrap_or(0.0),
+        });
+        let only_in = |file: &Path| Comparison {
+            difference: Some(format!("only in {}", file.display())),
+            largest: None,
+        };
+        let found = setup.context.map(self.pair_up(&a, &b)?, |pair| {
+            Ok(match pair {
+                (Some(a), Some(b)) => (a.name(), compare(a, b, tolerance)?),
+                (Some(a), None) => (a.name(), only_in(&a_name)),
+                (None, b) => (b.map_or("", Entry::name), only_in(&b_name)),
             })
         })?;
-        let rows: Vec<_> =
-            differences.iter().flatten().map(|(name, what)| [escape(name), escape(what)]).collect();
-        let entries = terminal::count(pairs.len(), "entry", "entries");
-        if rows.is_empty() {
-            return terminal::print(format!("equal: {entries}\n")).map(|()| Status::Fine);
+        terminal::warn(a.warnings().iter().chain(&b.warnings()));
+        let printed = terminal::print(if self.json { as_json(&found) } else { as_table(&found) });
+        if found.iter().any(|(_, comparison)| comparison.difference.is_some()) {
+            // The files differ whether or not anyone reads how.
+            return Ok(Status::Failed);
         }
-        // The files differ whether or not anyone reads how.
-        let _ = terminal::print(format!(
-            "{}different: {} of {entries}\n",
-            terminal::table("", &rows),
-            rows.len()
-        ));
-        Ok(Status::Failed)
+        printed.map(|()| Status::Fine)
     }
 
     /// Entries pair up by name, except that the only ones of two files always do.
@@ -73,84 +84,32 @@ impl Diff {
     }
 }
 
-/// Elements are equal when their bytes are, so a NaN equals itself and 0.0 differs from -0.0.
-fn compare(a: &Entry, b: &Entry) -> Result<Option<String>> {
-    let (dtype, shape) = (a.dtype()?, a.exact_shape()?);
-    if dtype != b.dtype()? {
-        return Ok(Some(format!("dtype {dtype} against {}", b.dtype()?)));
-    }
-    if shape != b.exact_shape()? {
-        return Ok(Some(format!(
-            "shape {} against {}",
-            terminal::shape(&shape),
-            terminal::shape(&b.exact_shape()?)
-        )));
-    }
-    let (mut a, mut b) = (Cursor::new(a)?, Cursor::new(b)?);
-    let (size, number) = (dtype.size(), numbers::reader(dtype));
-    let (mut differing, mut largest) = (0_usize, 0.0_f64);
-    loop {
-        let len = a.available()?.min(b.available()?);
-        if len == 0 {
-            break;
-        }
-        let (left, right) = (a.take(len), b.take(len));
-        if left == right {
-            continue;
-        }
-        for (x, y) in left.chunks(size).zip(right.chunks(size)).filter(|(x, y)| differ(dtype, x, y))
-        {
-            differing += 1;
-            let gap = number.map_or(f64::NAN, |number| (number(x) - number(y)).abs());
-            largest = if gap.is_nan() || gap > largest { gap } else { largest };
-        }
-    }
-    let (one, many) =
-        if dtype.block_len() == 1 { ("element", "elements") } else { ("block", "blocks") };
-    let total = terminal::count(dtype.byte_len(&shape)? / size.max(1), one, many);
-    let by = if largest.is_nan() || largest == 0.0 {
-        String::new()
-    } else {
-        format!(", by at most {:?}", largest as f32)
+fn as_table(found: &[(&str, Comparison)]) -> String {
+    let row = |(name, comparison): &(&str, Comparison)| {
+        Some([escape(name), escape(comparison.difference.as_ref()?)])
     };
-    Ok((differing > 0).then(|| format!("{differing} of {total} differ{by}")))
+    let rows: Vec<_> = found.iter().filter_map(row).collect();
+    let entries = terminal::count(found.len(), "entry", "entries");
+    if !rows.is_empty() {
+        return format!("{}different: {} of {entries}\n", terminal::table("", &rows), rows.len());
+    }
+    match found.iter().filter_map(|(_, comparison)| comparison.largest).fold(0.0, f64::max) {
+        0.0 => format!("equal: {entries}\n"),
+        largest => format!("close: {entries}, at most {} apart\n", terminal::number(largest)),
+    }
 }
 
-/// A record's padding is no part of its value.
-fn differ(dtype: &DType, x: &[u8], y: &[u8]) -> bool {
-    let in_field = |field: &Field| {
-        let size = field.dtype().size().max(1);
-        x[field.range()]
-            .chunks(size)
-            .zip(y[field.range()].chunks(size))
-            .any(|(x, y)| differ(field.dtype(), x, y))
+fn as_json(found: &[(&str, Comparison)]) -> String {
+    let entry = |(name, comparison): &(&str, Comparison)| {
+        json::object(&[
+            ("name", &json::string(name)),
+            ("equal", &comparison.difference.is_none()),
+            ("largest_difference", &Value::from(comparison.largest)),
+            ("difference", &Value::from(comparison.difference.clone())),
+        ])
     };
-    x != y && (dtype.kind() != Kind::Record || dtype.fields().iter().any(in_field))
-}
-
-/// Lets two entries whose pieces are of different sizes be read in step.
-struct Cursor {
-    pieces: Pieces,
-    piece: Bytes,
-    position: usize,
-}
-
-impl Cursor {
-    fn new(entry: &Entry) -> Result<Self> {
-        Ok(Self { pieces: entry.pieces()?, piece: Vec::<u8>::new().into(), position: 0 })
-    }
-
-    fn available(&mut self) -> Result<usize> {
-        if self.position == self.piece.len()
-            && let Some(piece) = self.pieces.next()
-        {
-            (self.piece, self.position) = (piece?, 0);
-        }
-        Ok(self.piece.len() - self.position)
-    }
-
-    fn take(&mut self, len: usize) -> &[u8] {
-        self.position += len;
-        &self.piece[self.position - len..self.position]
-    }
+    json::object(&[
+        ("equal", &found.iter().all(|(_, comparison)| comparison.difference.is_none())),
+        ("entries", &json::list(&found.iter().map(entry).collect::<Vec<_>>())),
+    ]) + "\n"
 }

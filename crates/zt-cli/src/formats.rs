@@ -1,7 +1,8 @@
 //! `zt formats`.
 
-use zt::{Format, OpenOptions, Result};
+use zt::{Content, Format, Result};
 
+use crate::inputs::FORMATS;
 use crate::{Status, terminal};
 
 pub(crate) fn run() -> Result<Status> {
@@ -9,7 +10,7 @@ pub(crate) fn run() -> Result<Status> {
         let support = match zt::missing_feature(format.name()) {
             Some(feature) => format!("needs the {feature:?} feature"),
             None if format.can_write() => "read, write".into(),
-            None if matches!(format.name(), "wmf" | "emf") => "probe".into(),
+            None if Content::of(format.name()) == Some(Content::Drawing) => "probe".into(),
             None => "read".into(),
         };
         let extensions: Vec<String> =
@@ -17,6 +18,6 @@ pub(crate) fn run() -> Result<Status> {
         [format.name().to_owned(), support, extensions.join(" ")]
     };
     let mut rows = vec![["format", "support", "extensions"].map(String::from)];
-    rows.extend(OpenOptions::new().registry().formats().map(row));
+    rows.extend(FORMATS.formats().map(row));
     terminal::print(terminal::table("", &rows)).map(|()| Status::Fine)
 }

@@ -1,13 +1,15 @@
 //! `zt info`.
 
 use std::fmt::Display;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use clap::Args;
 use sha2::{Digest, Sha256};
-use zt::{Archive, Attributes, Context, DType, Entry, Error, Result, Value};
+use zt::{Archive, Attributes, Content, DType, Entry, Error, Result, Value};
 
-use crate::survey::{self, Finding};
+use crate::arguments::Setup;
+use crate::statistics::Statistics;
+use crate::survey::{Finding, Manner, Survey};
 use crate::terminal::{self, escape};
 use crate::{Status, json};
 
@@ -16,18 +18,17 @@ const VALUE_WIDTH: usize = 72;
 
 #[derive(Args)]
 pub(crate) struct Info {
-    /// Files, folders, URLs, or - for standard input
-    #[arg(required = true, value_name = "PATH")]
-    paths: Vec<PathBuf>,
-    /// Print one line of JSON a file
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    survey: Survey,
     /// Scan for the lengths that headers do not give
     #[arg(long)]
     exact: bool,
     /// Add the SHA-256 of each entry's elements, in C order and little-endian
     #[arg(long)]
     sha256: bool,
+    /// Add the minimum, maximum and mean of each entry, and its count of NaN and infinity
+    #[arg(long)]
+    stats: bool,
 }
 
 /// As much as could be learnt about an entry.
@@ -36,19 +37,21 @@ struct Listing<'a> {
     dtype: Option<&'a DType>,
     shape: Option<Vec<Option<usize>>>,
     digest: Option<String>,
+    statistics: Option<Statistics>,
     error: Option<Error>,
 }
 
 impl Info {
-    pub(crate) fn run(&self, context: &Context) -> Result<Status> {
-        survey::run(&self.paths, self.json, context, |path, archive| {
+    pub(crate) fn run(&self, setup: &Setup) -> Result<Status> {
+        self.survey.run(Manner::default(), setup, |path, archive| {
             let list = |entry| Ok(self.list(entry));
-            let listings = if self.sha256 {
-                context.map(archive.entries(), list)
+            let listings = if self.sha256 || self.stats {
+                setup.context.map(archive.entries(), list)
             } else {
                 archive.entries().iter().map(list).collect()
             }?;
-            let text = if self.json {
+            terminal::warn(&archive.warnings());
+            let text = if self.survey.json {
                 as_json(path, archive, &listings)
             } else {
                 as_table(path, archive, &listings)
@@ -58,17 +61,21 @@ impl Info {
     }
 
     fn list<'a>(&self, entry: &'a Entry) -> Listing<'a> {
-        let mut digest = None;
+        let (mut digest, mut statistics) = (None, None);
         let mut examine = || {
             entry.dtype()?;
             if self.exact {
                 entry.exact_shape()?;
             }
             digest = self.sha256.then(|| sha256(entry)).transpose()?;
+            if self.stats {
+                statistics = Statistics::of(entry)?;
+            }
             Ok(())
         };
-        let error = examine().err();
-        Listing { entry, dtype: entry.dtype().ok(), shape: entry.shape().ok(), digest, error }
+        let error = examine().err().or_else(|| entry.error());
+        let (dtype, shape) = (entry.dtype().ok(), entry.shape().ok());
+        Listing { entry, dtype, shape, digest, statistics, error }
     }
 }
 
@@ -98,12 +105,19 @@ fn as_json(path: &Path, archive: &Archive, listings: &[Listing<'_>]) -> String {
         let shape = Value::from(listing.shape.clone());
         let (digest, error) =
             (listing.digest.as_ref().map(json::string), listing.error.as_ref().map(json::error));
+        let axes = listing
+            .entry
+            .axes()
+            .map(|axes| Value::from(axes.iter().map(|axis| axis.name()).collect::<Vec<_>>()));
+        let statistics = listing.statistics.as_ref().map(Statistics::as_json);
         let mut members: Vec<(&str, &dyn Display)> = vec![
             ("name", &name),
             ("dtype", &dtype),
             ("shape", &shape),
             ("attributes", listing.entry.attributes()),
         ];
+        members.extend(axes.as_ref().map(|axes| ("axes", axes as _)));
+        members.extend(statistics.as_ref().map(|statistics| ("stats", statistics as _)));
         members.extend(digest.as_ref().map(|digest| ("sha256", digest as _)));
         members.extend(error.as_ref().map(|error| ("error", error as _)));
         json::object(&members)
@@ -124,6 +138,7 @@ fn as_table(path: &Path, archive: &Archive, listings: &[Listing<'_>]) -> String 
     text.extend(attribute_texts(archive.attributes()).map(|attribute| format!("  {attribute}\n")));
     let row = |listing: &Listing<'_>| {
         let mut notes: Vec<String> = listing.digest.iter().cloned().collect();
+        notes.extend(listing.statistics.as_ref().map(Statistics::to_string));
         notes.extend(attribute_texts(listing.entry.attributes()));
         notes.extend(
             listing.error.iter().map(|error| format!("unreadable: {}", escape(error.message()))),
@@ -153,9 +168,7 @@ fn shorten(value: impl Display) -> String {
 
 /// The closing line of a checkpoint or another collection of arrays.
 fn totals(archive: &Archive, listings: &[Listing<'_>]) -> String {
-    let is_checkpoint =
-        ["safetensors", "safetensors-index", "torch", "gguf", "onnx", "hdf5", "zt", "npz"];
-    if !archive.format().is_some_and(|format| is_checkpoint.contains(&format)) {
+    if archive.format().and_then(Content::of) != Some(Content::Arrays) {
         return String::new();
     }
     let size = |listing: &Listing<'_>| {

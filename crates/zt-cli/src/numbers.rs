@@ -1,6 +1,6 @@
 //! Elements of any real type, as `f64`.
 
-use zt::{DType, Error, Result};
+use zt::{DType, Entry, Error, ErrorKind, Kind, Result};
 
 /// Reads one element from its bytes; `None` for types that are not real numbers.
 pub(crate) fn reader(dtype: &DType) -> Option<fn(&[u8]) -> f64> {
@@ -24,6 +24,17 @@ pub(crate) fn reader(dtype: &DType) -> Option<fn(&[u8]) -> f64> {
         DType::F64 => |bytes| f64::from_ne_bytes(array(bytes)),
         _ => return None,
     })
+}
+
+/// The entry as `float64`, dequantized; `None` unless it holds real numbers.
+pub(crate) fn as_floats(entry: &Entry) -> Result<Option<Entry>> {
+    if entry.dtype()?.kind() == Kind::Complex {
+        return Ok(None);
+    }
+    match entry.cast(DType::F64).and_then(|floats| floats.dtype().map(drop).map(|()| floats)) {
+        Err(error) if error.kind() == ErrorKind::Unsupported => Ok(None),
+        floats => floats.map(Some),
+    }
 }
 
 pub(crate) fn require_reader(dtype: &DType) -> Result<fn(&[u8]) -> f64> {

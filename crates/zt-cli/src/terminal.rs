@@ -35,13 +35,37 @@ pub(crate) fn complain(error: &zt::Error) {
     note(format_args!("zt: {error}"));
 }
 
-/// A bar on standard error, drawn only at a terminal and for several files.
-pub(crate) fn progress(files: usize) -> ProgressBar {
-    let style =
-        ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} files, {eta} left");
-    match style {
-        Ok(style) if files > 1 => ProgressBar::new(files as u64).with_style(style),
-        _ => ProgressBar::hidden(),
+pub(crate) fn warn<'a>(warnings: impl IntoIterator<Item = &'a zt::Warning>) {
+    warnings.into_iter().for_each(|warning| note(format_args!("zt: warning: {warning}")));
+}
+
+/// Whether whoever read the output has gone, as `head` does.
+pub(crate) fn is_closed_pipe(error: &zt::Error) -> bool {
+    error.io_error().is_some_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
+}
+
+/// A bar on standard error, or a count if the total is unknown. It is drawn only at a terminal.
+pub(crate) fn progress(files: Option<usize>) -> ProgressBar {
+    let (bar, template) = match files {
+        Some(0 | 1) => return ProgressBar::hidden(),
+        Some(files) => {
+            (ProgressBar::new(files as u64), "{wide_bar} {human_pos}/{human_len} files, {eta} left")
+        }
+        None => (ProgressBar::no_length(), "{human_pos} files"),
+    };
+    bar.with_style(
+        ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()),
+    )
+}
+
+/// A number to about seven digits, with an exponent if it is very large or small.
+pub(crate) fn number(value: f64) -> String {
+    let short = value as f32;
+    match value.abs() {
+        _ if short.is_infinite() || short == 0.0 && value != 0.0 => format!("{value:.6e}"),
+        0.0 | 1e-4..1e16 if short.fract() == 0.0 => format!("{value:.1}"),
+        1e-4..1e16 => short.to_string(),
+        _ => format!("{short:e}"),
     }
 }
 

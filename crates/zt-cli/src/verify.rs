@@ -1,33 +1,69 @@
 //! `zt verify`.
 
-use std::path::{Path, PathBuf};
+use std::fmt::Display;
+use std::path::Path;
 
 use clap::Args;
-use zt::{Archive, Context, Integrity, Report, Result, Value};
+use zt::{Archive, Entry, Error, Integrity, Report, Result, Value};
 
-use crate::survey::{self, Finding};
+use crate::arguments::Setup;
+use crate::inputs::FORMATS;
+use crate::survey::{Finding, Manner, Survey};
 use crate::terminal::escape;
 use crate::{Status, json};
 
 #[derive(Args)]
 pub(crate) struct Verify {
-    /// Files, folders, URLs, or - for standard input
-    #[arg(required = true, value_name = "PATH")]
-    paths: Vec<PathBuf>,
-    /// Print one line of JSON a file
+    #[command(flatten)]
+    survey: Survey,
+    /// Print only the failures
+    #[arg(short, long)]
+    quiet: bool,
+    /// Also fail files of no known format, and files whose extension names another format
     #[arg(long)]
-    json: bool,
+    strict: bool,
 }
 
 impl Verify {
-    pub(crate) fn run(&self, context: &Context) -> Result<Status> {
-        survey::run(&self.paths, self.json, context, |path, archive| {
+    pub(crate) fn run(&self, setup: &Setup) -> Result<Status> {
+        let manner = Manner { is_quiet: self.quiet, is_strict: self.strict, is_verdict: true };
+        self.survey.run(manner, setup, |path, archive| {
+            if self.strict {
+                check_extension(path, archive)?;
+            }
             let report = archive.verify()?;
-            let text =
-                if self.json { as_json(path, archive, &report) } else { as_lines(path, &report) };
+            let mut remarks = report.remarks().to_vec();
+            remarks.extend(unopened_members(archive));
+            let text = if self.survey.json {
+                as_json(path, archive, &report, remarks)
+            } else {
+                as_lines(path, &report, &remarks)
+            };
             Ok(Finding { text, label: weakest(&report) })
         })
     }
+}
+
+fn check_extension(path: &Path, archive: &Archive) -> Result<()> {
+    let found = archive.format().and_then(|name| FORMATS.by_name(name));
+    let name = path.to_string_lossy().to_ascii_lowercase();
+    match (FORMATS.by_extension(path), found) {
+        (Some(claimed), Some(found))
+            if !found.extensions().iter().any(|own| name.ends_with(&format!(".{own}"))) =>
+        {
+            let (claimed, found) = (claimed.name(), found.name());
+            Err(Error::damaged(format!("the name says {claimed}, but the content is {found}"))
+                .with_path(path))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// A zip of JPEGs opens as an npz of bytes, whose CRCs say nothing of the pictures.
+fn unopened_members(archive: &Archive) -> Option<String> {
+    let is_file = |entry: &Entry| FORMATS.by_extension(Path::new(entry.name())).is_some();
+    (archive.format() == Some("npz") && archive.entries().iter().any(is_file))
+        .then(|| "its members were checked as bytes only; --members decodes them".to_owned())
 }
 
 fn weakest(report: &Report) -> &'static str {
@@ -42,8 +78,9 @@ fn weakest(report: &Report) -> &'static str {
     }
 }
 
-fn as_lines(path: &Path, report: &Report) -> String {
+fn as_lines(path: &Path, report: &Report, remarks: &[String]) -> String {
     let mut text = format!("{}: ok, {}\n", escape(path.display()), weakest(report));
+    text.extend(remarks.iter().map(|remark| format!("  note: {}\n", escape(remark))));
     for (name, integrity) in report.entries() {
         if let Integrity::NotChecked(reason) = integrity {
             text += &format!("  {}: not checked: {}\n", escape(name), escape(reason.message()));
@@ -52,21 +89,25 @@ fn as_lines(path: &Path, report: &Report) -> String {
     text
 }
 
-fn as_json(path: &Path, archive: &Archive, report: &Report) -> String {
-    let entry = |(name, integrity): (&str, &Integrity)| {
+fn as_json(path: &Path, archive: &Archive, report: &Report, remarks: Vec<String>) -> String {
+    let entry = |(entry, (name, integrity)): (&Entry, (&str, &Integrity))| {
         let (name, status) = (json::string(name), json::string(integrity.name()));
-        match integrity {
-            Integrity::NotChecked(reason) => json::object(&[
-                ("name", &name),
-                ("status", &status),
-                ("error", &json::error(reason)),
-            ]),
-            _ => json::object(&[("name", &name), ("status", &status)]),
-        }
+        let dtype = Value::from(entry.dtype().ok().map(ToString::to_string));
+        let shape = Value::from(entry.shape().ok());
+        let error = match integrity {
+            Integrity::NotChecked(reason) => Some(json::error(reason)),
+            _ => None,
+        };
+        let mut members: Vec<(&str, &dyn Display)> =
+            vec![("name", &name), ("status", &status), ("dtype", &dtype), ("shape", &shape)];
+        members.extend(error.as_ref().map(|error| ("error", error as _)));
+        json::object(&members)
     };
+    let entries: Vec<String> = archive.entries().iter().zip(report.entries()).map(entry).collect();
     json::object(&[
         ("path", &json::string(path.display())),
         ("format", &Value::from(archive.format())),
-        ("entries", &json::list(&report.entries().map(entry).collect::<Vec<_>>())),
+        ("entries", &json::list(&entries)),
+        ("remarks", &Value::from(remarks)),
     ]) + "\n"
 }

@@ -13,6 +13,12 @@ pub trait IntoSource {
     /// # Errors
     /// If a file cannot be opened.
     fn into_source(self, context: &Context) -> Result<Source>;
+
+    /// The text, if this may be a URL. [`OpenOptions`](crate::OpenOptions) then fetches it with
+    /// its own headers and timeout.
+    fn as_location(&self) -> Option<&str> {
+        None
+    }
 }
 
 macro_rules! sources_from {
@@ -30,32 +36,76 @@ sources_from! {
     Source: |source, _| Ok(source);
     &Source: |source, _| Ok(source.clone());
     &Path, PathBuf, &PathBuf: |path, _| Source::open(path);
-    &str, &String: |text, context| open_path_or_url(text, context);
-    String: |text, context| open_path_or_url(&text, context);
     Vec<u8>, Bytes: |bytes, _| Ok(Source::from_bytes(bytes));
     &[u8], &Vec<u8>: |bytes, _| Ok(Source::from_bytes(bytes.to_vec()));
 }
 
-#[allow(unused_variables, reason = "only HTTP needs the context")]
-fn open_path_or_url(text: &str, context: &Context) -> Result<Source> {
-    let scheme = text.split_once("://").map(|(scheme, _)| scheme.to_ascii_lowercase());
-    let refuse = |message| Err(Error::unsupported(message).with_path(without_secrets(text)));
-    match scheme.filter(|scheme| scheme.bytes().all(|byte| byte.is_ascii_alphanumeric())).as_deref()
-    {
-        None => Source::open(text),
-        #[cfg(feature = "http")]
-        Some("http" | "https") => crate::Http::new().open(text, context),
-        #[cfg(not(feature = "http"))]
-        Some("http" | "https") => refuse("a URL needs the \"http\" feature"),
-        Some(_) => refuse("only http and https URLs are read; for a bucket, use a pre-signed link"),
+macro_rules! sources_from_text {
+    ($($type:ty),*) => {$(
+        impl IntoSource for $type {
+            fn into_source(self, context: &Context) -> Result<Source> {
+                Remote::default().open(self, context)
+            }
+
+            fn as_location(&self) -> Option<&str> {
+                Some(self)
+            }
+        }
+    )*};
+}
+
+sources_from_text!(&str, &String, String);
+
+/// How URLs are fetched.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Remote {
+    #[cfg(feature = "http")]
+    pub(crate) http: crate::Http,
+    #[cfg(feature = "http")]
+    pub(crate) headers: crate::http::Headers,
+}
+
+impl Remote {
+    pub(crate) fn open(&self, input: impl IntoSource, context: &Context) -> Result<Source> {
+        let Some(text) = input.as_location() else {
+            return input.into_source(context);
+        };
+        let scheme = text
+            .split_once("://")
+            .map(|(scheme, _)| scheme.to_ascii_lowercase());
+        let refuse = |message| Err(Error::unsupported(message).with_path(without_secrets(text)));
+        match scheme
+            .filter(|scheme| scheme.bytes().all(|byte| byte.is_ascii_alphanumeric()))
+            .as_deref()
+        {
+            None => Source::open(text),
+            #[cfg(feature = "http")]
+            Some("http" | "https") => self.http.open_with(text, &self.headers, context),
+            #[cfg(not(feature = "http"))]
+            Some("http" | "https") => refuse("a URL needs the \"http\" feature"),
+            Some(_) => {
+                refuse("only http and https URLs are read; for a bucket, use a pre-signed link")
+            }
+        }
     }
 }
 
-/// A URL without its query, fragment and user information, where credentials are kept.
-#[doc(hidden)]
+/// Names the file in `error`, if it has a name.
+pub(crate) fn located(error: Error, path: Option<&Path>) -> Error {
+    match path {
+        Some(path) => error.with_path(path),
+        None => error,
+    }
+}
+
+/// A URL without its query, fragment and user information, where credentials are kept. zt
+/// names a URL so in every message, and so should a log.
 pub fn without_secrets(url: &str) -> String {
     let url = url.split(['?', '#']).next().unwrap_or_default();
     let (scheme, rest) = url.split_once("://").unwrap_or(("", url));
     let authority = rest.split('/').next().unwrap_or_default();
-    format!("{scheme}://{}", &rest[authority.rfind('@').map_or(0, |at| at + 1)..])
+    format!(
+        "{scheme}://{}",
+        &rest[authority.rfind('@').map_or(0, |at| at + 1)..]
+    )
 }

@@ -26,8 +26,9 @@
 //!
 //! Each format is a Cargo feature, and a file whose feature is off gives an error that names it.
 //! The default is `npy`, `npz`, `png`, `jpeg` and `lz4`; `images`, `audio`, `video` and
-//! `checkpoints` are families; `http` opens URLs; `full` is everything that builds with Rust and a C compiler; and
-//! `ffmpeg` adds the video codecs of the system's libavcodec.
+//! `checkpoints` are families; `http` opens URLs, and `members` tars and zips; `full` is everything
+//! that builds with Rust and a C compiler. `ffmpeg-bundled` adds the codecs of a minimal FFmpeg
+//! that it builds from source, and `ffmpeg` those of the system's.
 
 #[cfg(feature = "_image")]
 mod batch;
@@ -35,6 +36,8 @@ mod catalog;
 #[cfg(feature = "http")]
 mod http;
 mod input;
+#[cfg(feature = "members")]
+mod members;
 mod open;
 mod pack;
 mod save;
@@ -42,11 +45,13 @@ mod save;
 use std::path::Path;
 
 #[cfg(feature = "_image")]
-pub use batch::Batch;
-pub use catalog::missing_feature;
+pub use batch::{Batch, BatchOptions, BatchStream};
+pub use catalog::{Content, missing_feature};
 #[cfg(feature = "http")]
 pub use http::Http;
 pub use input::{IntoSource, without_secrets};
+#[cfg(feature = "members")]
+pub use members::{Member, Members, Sample, members};
 pub use open::OpenOptions;
 pub use pack::{pack, unpack};
 pub use save::SaveOptions;
@@ -55,17 +60,23 @@ pub use zt_audio as audio;
 pub use zt_core::*;
 #[cfg(feature = "dicom")]
 pub use zt_dicom as dicom;
+#[cfg(feature = "exr")]
+pub use zt_exr as exr;
 #[cfg(feature = "gguf")]
 pub use zt_gguf as gguf;
 #[cfg(feature = "hdf5")]
 pub use zt_hdf5 as hdf5;
+#[cfg(any(feature = "avif", feature = "heic"))]
+pub use zt_heif as heif;
 #[cfg(feature = "_image")]
 pub use zt_image as image;
+#[cfg(feature = "jxl")]
+pub use zt_jxl as jxl;
 #[cfg(feature = "lz4")]
 pub use zt_lz4 as lz4;
 #[cfg(feature = "npy")]
 pub use zt_npy as npy;
-#[cfg(feature = "npz")]
+#[cfg(feature = "npz-rust")]
 pub use zt_npz as npz;
 #[cfg(feature = "onnx")]
 pub use zt_onnx as onnx;
@@ -83,7 +94,9 @@ pub use zt_ztensor as ztensor;
 /// # Errors
 /// If the file cannot be read, or is of no known format.
 pub fn detect(input: impl IntoSource) -> Result<&'static str> {
-    Ok(OpenOptions::new().registry().detect(&input.into_source(&Context::new())?)?.name())
+    let options = OpenOptions::new();
+    let (source, registry) = (options.source(input)?, options.configured());
+    options.detect(&registry, &source).map(Format::name).map_err(|(error, _)| error)
 }
 
 /// Opens a file, reading its headers only. [`OpenOptions`] does so with options.
@@ -104,7 +117,7 @@ pub fn open(input: impl IntoSource) -> Result<Archive> {
 #[allow(unsafe_code)]
 pub unsafe fn map(path: impl AsRef<Path>) -> Result<Archive> {
     // SAFETY: the caller makes the same promise.
-    open(unsafe { Source::map(path) }?)
+    unsafe { OpenOptions::new().map(path) }
 }
 
 /// Reads a file's only entry, or a movie's video.

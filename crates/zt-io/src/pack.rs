@@ -3,7 +3,7 @@
 use zt_core::codec::Buffer;
 use zt_core::{Bytes, Context, DType, Entry, Error, Result, Selection, Source, Tensor};
 
-use crate::catalog::{self, Medium};
+use crate::catalog::Content;
 use crate::{OpenOptions, SaveOptions};
 
 /// Packs arrays of one dtype into one buffer, which keeps neither their shapes nor their number.
@@ -72,9 +72,7 @@ pub fn unpack<S: AsRef<[usize]>>(
 
 fn resolve(format: &str) -> Result<&'static str> {
     let name = OpenOptions::new().registry().by_name(format).map(|format| format.name());
-    let is_still = |name: &str| {
-        name != "apng" && catalog::known(name).is_some_and(|k| k.medium == Medium::Pictures)
-    };
+    let is_still = |name: &str| name != "apng" && Content::of(name) == Some(Content::Pictures);
     let name = name.filter(|name| *name == "lz4" || is_still(name));
     let name = name.ok_or_else(|| {
         Error::invalid(format!("arrays are packed as lz4 or a still image, not {format:?}"))

@@ -8,9 +8,10 @@ use std::path::PathBuf;
 
 use clap::Args;
 use zt::image::Color;
-use zt::{Context, Entry, Error, IntoSource, OpenOptions, Result, SaveOptions, Value};
+use zt::{Axis, Entry, Error, OpenOptions, Result, SaveOptions, Value};
 
 use self::canvas::Canvas;
+use crate::arguments::Setup;
 use crate::inputs::{self, Input};
 use crate::terminal::{self, escape};
 use crate::{Status, convert};
@@ -34,7 +35,7 @@ pub(crate) struct Show {
 }
 
 impl Show {
-    pub(crate) fn run(&self, context: &Context) -> Result<Status> {
+    pub(crate) fn run(&self, setup: &Setup) -> Result<Status> {
         let output = self.output.canonicalize().ok();
         let mut inputs = inputs::expand(std::slice::from_ref(&self.path));
         inputs.retain(|input| output.is_none() || input.path.canonicalize().ok() != output);
@@ -46,14 +47,14 @@ impl Show {
             let side = tile_side(inputs.len());
             for (input, drawn) in inputs
                 .iter()
-                .zip(context.map(&inputs, |input| Ok(self.draw(input, Some(side), context)))?)
+                .zip(setup.context.map(&inputs, |input| Ok(self.draw(input, Some(side), setup)))?)
             {
                 match drawn {
                     Ok((tile, _)) => {
                         tiles.extend(tile);
                         legend += &format!("{:3}  {}\n", tiles.len(), escape(input.path.display()));
                     }
-                    Err(error) if input.is_stray(&error) => {}
+                    Err(error) if input.is_foreign(&error) => {}
                     Err(error) => {
                         terminal::complain(&error);
                         status = Status::Failed;
@@ -64,7 +65,7 @@ impl Show {
             let input = inputs
                 .first()
                 .ok_or_else(|| Error::invalid("the sheet would replace the file; choose -o"))?;
-            (tiles, legend) = self.draw(input, None, context)?;
+            (tiles, legend) = self.draw(input, None, setup)?;
         }
         if tiles.is_empty() {
             return Err(Error::invalid("there is nothing to show").with_path(&self.path));
@@ -79,26 +80,28 @@ impl Show {
         &self,
         input: &Input,
         side: Option<usize>,
-        context: &Context,
+        setup: &Setup,
     ) -> Result<(Vec<Canvas>, String)> {
-        let source = input.into_source(context)?;
-        let options = OpenOptions::new().context(context.clone());
+        let source = setup.opening.source(input)?;
         let open = |options: &OpenOptions| {
             let archive = options.open(&source)?;
-            self.name
-                .as_ref()
-                .map_or_else(|| convert::primary(&archive), |name| archive.entry(name))
-                .cloned()
+            let entry = match &self.name {
+                Some(name) => archive.entry(name)?.clone(),
+                None => convert::primary(&archive)?.clone(),
+            };
+            Ok::<_, Error>((archive, entry))
         };
-        let mut entry = open(&options)?;
+        let (mut archive, mut entry) = open(&setup.opening)?;
         let color = entry.attributes().get("color").and_then(Value::as_str);
-        let is_picture = color.is_some() || entry.attributes().get("fps").is_some();
+        let is_picture = entry.axes().is_some_and(|axes| axes.contains(&Axis::Height));
         if is_picture {
-            let options = options.orient(true);
-            entry = open(&if color == Some("cmyk") { options.color(Color::Rgb) } else { options })?;
+            let options = setup.opening.clone().orient(true);
+            (archive, entry) =
+                open(&if color == Some("cmyk") { options.color(Color::Rgb) } else { options })?;
         }
-        draw_entry(&entry, is_picture, side)
-            .map_err(|error| error.with_path(source.name().unwrap_or(&input.path)))
+        let drawn = draw_entry(&entry, is_picture, side);
+        terminal::warn(&archive.warnings());
+        drawn.map_err(|error| error.with_path(source.name().unwrap_or(&input.path)))
     }
 }
 

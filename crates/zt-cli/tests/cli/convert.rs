@@ -52,7 +52,7 @@ fn wrong_usage_exits_with_2() {
         " b.npy --slice 1:2:0",
         " b.npy --quality 9",
         " b.jpg --quality 0",
-        " b.png --resize 3",
+        " b.png --resize 3x",
     ] {
         desk.run(&format!("convert a.npy{rest}"), 2);
     }

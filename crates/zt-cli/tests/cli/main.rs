@@ -1,6 +1,7 @@
 //! The command, as a user runs it.
 #![cfg(test)]
 
+mod audits;
 #[cfg(target_os = "linux")]
 mod bombs;
 mod convert;
