@@ -5,7 +5,6 @@ use std::io::Seek;
 
 use zt_core::{ByteOrder, Context, Error, Result, Source};
 
-use crate::attributes;
 use crate::elements::{Element, Elements, Encoding, is_vr};
 use crate::syntax::Syntax;
 use crate::tag::{self, Tag};
@@ -52,7 +51,12 @@ pub(crate) fn encoding_of([g0, g1, _, _, a, b]: [u8; 6], order: Option<ByteOrder
 }
 
 impl DataSet {
-    pub(crate) fn read(source: &Source, context: &Context) -> Result<Self> {
+    /// Keeps the description of the pixels, and the elements that are `reported`.
+    pub(crate) fn read(
+        source: &Source,
+        reported: fn(Tag) -> bool,
+        context: &Context,
+    ) -> Result<Self> {
         let (start, uid) = read_meta(source, context)?;
         let body = source.slice(start, source.size() - start)?;
         let stated = uid.as_deref().map(text).filter(|uid| !uid.is_empty()).map(Syntax::of);
@@ -69,7 +73,7 @@ impl DataSet {
                 (Elements::plain(body.reader(), limits), encoding_of(body.array(0)?, order))
             }
         };
-        let mut walk = Walk { elements, context, values: BTreeMap::new() };
+        let mut walk = Walk { elements, reported, context, values: BTreeMap::new() };
         walk.values.extend(uid.map(|uid| ((Scope::Top, tag::TRANSFER_SYNTAX), vec![uid])));
         let pixel_data = walk.up_to_pixels(encoding)?;
         let syntax = stated.unwrap_or(Syntax::Native(encoding.order));
@@ -134,6 +138,7 @@ fn read_meta(source: &Source, context: &Context) -> Result<(u64, Option<Vec<u8>>
 
 struct Walk<'a> {
     elements: Elements,
+    reported: fn(Tag) -> bool,
     context: &'a Context,
     values: BTreeMap<(Scope, Tag), Vec<Vec<u8>>>,
 }
@@ -181,8 +186,7 @@ impl Walk<'_> {
         };
         let describes_pixels =
             element.tag >> 16 == tag::IMAGE_GROUP || element.tag == tag::EXTENDED_OFFSET_TABLE;
-        let is_wanted =
-            (scope == Scope::Top && describes_pixels) || attributes::is_reported(element.tag);
+        let is_wanted = (scope == Scope::Top && describes_pixels) || (self.reported)(element.tag);
         if scope == Scope::Ignored || !is_wanted {
             return self.elements.skip(len);
         }

@@ -2,9 +2,9 @@
 
 use std::io::{self, BufReader, Read, Seek};
 
-use flate2::bufread::DeflateDecoder;
 use zt_core::codec::Reader;
 use zt_core::{ByteOrder, Error, Limits, Result};
+use zt_deflate::{Stream, Wrapper};
 
 use crate::tag::Tag;
 
@@ -59,7 +59,7 @@ pub(crate) struct Element {
 
 enum Input {
     Plain(Reader),
-    Deflated(Box<BufReader<DeflateDecoder<Reader>>>),
+    Deflated(Box<BufReader<Stream<Reader>>>),
 }
 
 /// A cursor over elements, which skips values without reading them where it can.
@@ -77,7 +77,7 @@ impl Elements {
 
     /// Positions count inflated bytes.
     pub(crate) fn deflated(reader: Reader, limits: Limits) -> Self {
-        let stream = BufReader::new(DeflateDecoder::new(reader));
+        let stream = BufReader::new(Stream::new(Wrapper::Raw, reader));
         Self { position: 0, input: Input::Deflated(Box::new(stream)), limits }
     }
 

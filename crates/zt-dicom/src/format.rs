@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
+use zt_core::Axis::{Channel, Frame, Height, Width};
 use zt_core::codec::Confidence;
-use zt_core::{Archive, Context, Format, Limits, Result, Source};
-use zt_picture::{Color, Transform};
-use zt_picture::{Model, Picture};
+use zt_core::{Archive, Axis, Context, Format, Limits, Result, Source};
+use zt_picture::{Color, Model, Picture, Request, Transform};
 
 use crate::data_set::{self, DataSet, PREAMBLE_LEN, PREFIX};
 use crate::elements::Elements;
@@ -39,8 +39,7 @@ impl Dicom {
 
     /// The transform, made to keep the indices of a palette unless it asks for a colour.
     fn transform_for(&self, picture: &Picture) -> Transform {
-        let asks_for = |color| self.transform.color(color) == self.transform;
-        let has_color = [Color::Gray, Color::Rgb, Color::Rgba].into_iter().any(asks_for);
+        let has_color = Request::of(self.transform).color.is_some();
         match picture.model {
             Model::Palette(_) if !has_color => self.transform.color(Color::Index),
             _ => self.transform,
@@ -66,21 +65,38 @@ impl Format for Dicom {
     }
 
     fn parse(&self, source: &Source, context: &Context) -> Result<Archive> {
-        let data_set = DataSet::read(source, context)?;
-        let frames = Arc::new(Frames::new(&data_set)?);
+        let data_set = DataSet::read(source, attributes::is_reported, context)?;
+        let frames = Arc::new(Frames::new(&data_set, context)?);
         let count = frames.pixels.frames;
         let picture = picture(&data_set, &frames.pixels);
-        let decoder = frames.clone();
-        let decode = move |index, output: &mut [u8], context: &Context| {
-            decoder.decode(index, output, context)
+        let (transform, decoder) = (self.transform_for(&picture), frames.clone());
+        let mut entry = if count == 1 {
+            picture.still_by_rows(transform, move |output, intact, context| {
+                decoder.decode_by_rows(0, output, &mut intact.end, context)
+            })?
+        } else {
+            picture.frames(transform, count, move |index, output, context| {
+                decoder.decode(index, output, context)
+            })?
         };
-        let mut entry = picture.frames(self.transform_for(&picture), count, decode)?;
         let mut attributes = entry.attributes().clone();
         let by_frame = attributes::add(&data_set, count, &mut attributes);
         if self.transform == Transform::new() {
-            entry = frames.raw(&entry.exact_shape()?).unwrap_or(entry);
+            let shape = entry.exact_shape()?;
+            entry = frames.raw(&shape).map_or(entry, |raw| raw.with_axes(axes(shape.len())));
+        }
+        if let Some(obstacle) = frames.obstacle() {
+            entry = entry.with_obstacle(obstacle);
         }
         Ok(entry.with_attributes(attributes).with_row_attributes(by_frame).into())
+    }
+}
+
+fn axes(rank: usize) -> &'static [Axis] {
+    match rank {
+        2 => &[Height, Width],
+        3 => &[Height, Width, Channel],
+        _ => &[Frame, Height, Width, Channel],
     }
 }
 

@@ -1,16 +1,16 @@
 //! Positioned reads from a deflated data set (PS3.5 A.5).
 
-use std::io::Read;
+use std::io::{ErrorKind, Read};
 use std::sync::{Mutex, PoisonError};
 
-use flate2::bufread::DeflateDecoder;
 use zt_core::codec::Reader;
 use zt_core::{Error, Result, Source};
+use zt_deflate::{Stream, Wrapper};
 
 use crate::elements::discard;
 
 struct Cursor {
-    stream: DeflateDecoder<Reader>,
+    stream: Stream<Reader>,
     position: u64,
 }
 
@@ -25,13 +25,14 @@ impl Inflater {
         Self { deflated, idle: Mutex::default() }
     }
 
-    pub(crate) fn read_at(&self, offset: u64, buffer: &mut [u8]) -> Result<()> {
+    /// Fills `buffer` unless the stream is cut, and returns the bytes written.
+    pub(crate) fn read_at(&self, offset: u64, buffer: &mut [u8]) -> Result<usize> {
         let mut cursor = self.take_cursor(offset);
         discard(&mut cursor.stream, offset - cursor.position)?;
-        cursor.stream.read_exact(buffer).map_err(Error::from_codec)?;
-        cursor.position = offset + buffer.len() as u64;
+        let len = read_up_to_cut(&mut cursor.stream, buffer)?;
+        cursor.position = offset + len as u64;
         self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(cursor);
-        Ok(())
+        Ok(len)
     }
 
     /// The nearest cursor that is not past `offset`, or a new one in place of one that is.
@@ -42,6 +43,20 @@ impl Inflater {
             return idle.swap_remove(nearest);
         }
         idle.pop();
-        Cursor { stream: DeflateDecoder::new(self.deflated.reader()), position: 0 }
+        Cursor { stream: Stream::new(Wrapper::Raw, self.deflated.reader()), position: 0 }
     }
+}
+
+/// Fills `buffer` unless `stream` ends or is cut, and returns the bytes written.
+pub(crate) fn read_up_to_cut(mut stream: impl Read, buffer: &mut [u8]) -> Result<usize> {
+    let mut len = 0;
+    while len < buffer.len() {
+        match stream.read(&mut buffer[len..]) {
+            Ok(0) => break,
+            Ok(read) => len += read,
+            Err(error) if error.kind() == ErrorKind::UnexpectedEof => break,
+            Err(error) => return Err(Error::from_codec(error)),
+        }
+    }
+    Ok(len)
 }

@@ -28,13 +28,13 @@
 #![forbid(unsafe_code)]
 
 mod attributes;
+mod compressed;
 mod data_set;
 mod elements;
 mod format;
 mod fragments;
 mod frames;
 mod inflate;
-mod jpeg_ls;
 mod native;
 mod palette;
 mod pixels;

@@ -17,25 +17,29 @@ impl Words {
     pub(crate) const LITTLE: Self = Self { order: ByteOrder::Little, swapped_pairs: false };
 }
 
-/// Decodes frame `index`. `read` fills a buffer from an offset in the pixel data.
+/// Decodes frame `index`. `read` fills a buffer from an offset in the pixel data, as far as that
+/// goes, and returns the bytes written. If it is cut, `intact` is the number of whole rows.
 pub(crate) fn decode(
     pixels: &Pixels,
     words: Words,
     index: usize,
-    read: impl FnOnce(u64, &mut [u8]) -> Result<()>,
+    read: impl FnOnce(u64, &mut [u8]) -> Result<usize>,
     output: &mut [u8],
+    intact: &mut usize,
     context: &Context,
 ) -> Result<()> {
     let size = pixels.sample_size;
     let first_bit = index as u64 * pixels.frame_bits();
+    let bits_read;
     if pixels.bits_allocated > 1 && !(pixels.planar || pixels.subsampled || words.swapped_pairs) {
-        read(first_bit / 8, output)?;
+        bits_read = 8 * read(first_bit / 8, output)? as u64;
     } else {
         let unit = if words.swapped_pairs { 2 } else { 1 };
         let start = first_bit / 8 / unit * unit;
         let end = (first_bit + pixels.frame_bits()).div_ceil(8).next_multiple_of(unit);
         let mut stored = context.allocate((end - start) as usize)?;
-        read(start, &mut stored)?;
+        let len = read(start, &mut stored)? as u64 / unit * unit;
+        bits_read = (8 * (start + len)).saturating_sub(first_bit);
         if words.swapped_pairs {
             reverse::<2>(&mut stored);
         }
@@ -60,6 +64,10 @@ pub(crate) fn decode(
         4 => reverse::<4>(output),
         8 => reverse::<8>(output),
         _ => {}
+    }
+    if bits_read < pixels.frame_bits() {
+        *intact = pixels.rows_in(bits_read);
+        return Err(Error::damaged("cut short: the pixel data stops within a frame"));
     }
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! The description of the pixels (PS3.3 C.7.6.3).
 
-use zt_core::{DType, Error, Kind, Result};
+use zt_core::{Context, DType, Error, Kind, Result};
 
 use crate::data_set::DataSet;
 use crate::syntax::Syntax;
@@ -36,7 +36,7 @@ pub(crate) struct Pixels {
 }
 
 impl Pixels {
-    pub(crate) fn read(data_set: &DataSet) -> Result<Self> {
+    pub(crate) fn read(data_set: &DataSet, context: &Context) -> Result<Self> {
         let required = |tag: Tag, what: &str| {
             let value = data_set.short(tag).filter(|&value| value > 0);
             value.ok_or_else(|| Error::damaged(format!("the number of {what} is missing or zero")))
@@ -99,24 +99,25 @@ impl Pixels {
         // With room for this, no size overflows, even counted in bits.
         pixels.dtype.byte_len(&[frames, pixels.height, pixels.width, channels, 8])?;
         if !matches!(data_set.syntax, Syntax::Encapsulated(_)) {
-            pixels.fit(data_set.pixel_data.len)?;
+            pixels.fit(data_set.pixel_data.len, context)?;
         }
         Ok(pixels)
     }
 
     /// Checks the description against the length of uncompressed pixel data.
-    fn fit(&mut self, len: Option<u64>) -> Result<()> {
+    fn fit(&mut self, len: Option<u64>, context: &Context) -> Result<()> {
         let len = len.ok_or_else(|| {
             Error::damaged("the pixel data is encapsulated, but its transfer syntax is not")
         })?;
         let needed = |pixels: &Self| (pixels.frame_bits() * pixels.frames as u64).div_ceil(8);
         // Decompressors often leave YBR_FULL_422 on pixels that they have brought to full size.
         self.subsampled &= len < needed(self) / 2 * 3;
-        if len < needed(self) {
-            return Err(Error::damaged(format!(
-                "the pixel data has {len} bytes of the {} needed",
-                needed(self)
-            )));
+        // The description may as well be wrong as the length, so not even the first rows are sure.
+        if len < needed(self) && !context.salvages() {
+            let needed = needed(self);
+            let error =
+                Error::damaged(format!("the pixel data has {len} bytes of the {needed} needed"));
+            return context.salvage(error, "the rest is zeros");
         }
         // As in pydicom, whole frames beyond the stated number count.
         if len > needed(self).next_multiple_of(2) {
@@ -137,14 +138,25 @@ impl Pixels {
         samples as u64 * u64::from(self.bits_allocated)
     }
 
+    /// How many rows lie wholly in the first `bits` of an uncompressed frame.
+    pub(crate) fn rows_in(&self, bits: u64) -> usize {
+        let planes = if self.planar { self.channels as u64 } else { 1 };
+        let plane_bits = self.frame_bits() / planes;
+        let in_last_plane = bits.saturating_sub(self.frame_bits() - plane_bits).min(plane_bits);
+        (in_last_plane / (plane_bits / self.height as u64).max(1)) as usize
+    }
+
     /// Checks a compressed frame's own header.
     pub(crate) fn check_coded(&self, shape: [usize; 3], precision: u32) -> Result<()> {
         let described = [self.height, self.width, self.channels];
         if shape == described && precision as usize <= 8 * self.sample_size {
             return Ok(());
         }
+        let spell = |[height, width, channels]: [usize; 3]| format!("{height}x{width}x{channels}");
         Err(Error::damaged(format!(
-            "a frame is {shape:?} samples of {precision} bits, but described as {described:?} of {}",
+            "a frame is {} samples of {precision} bits, but described as {} of {}",
+            spell(shape),
+            spell(described),
             self.bits_allocated
         )))
     }

@@ -4,31 +4,15 @@ use zt_core::Kind;
 
 use crate::pixels::Pixels;
 
-/// Writes `values` to every `stride`-th sample of `size` bytes.
-pub(crate) fn spread(
-    values: impl Iterator<Item = u16>,
-    output: &mut [u8],
-    size: usize,
-    stride: usize,
-) {
-    fn put<const N: usize>(
-        values: impl Iterator<Item = [u8; N]>,
-        output: &mut [u8],
-        stride: usize,
-    ) {
-        output
-            .as_chunks_mut()
-            .0
-            .iter_mut()
-            .step_by(stride)
-            .zip(values)
-            .for_each(|(slot, value)| *slot = value);
+/// Writes `values` as samples of `size` bytes, which is at least two.
+pub(crate) fn widen(values: impl Iterator<Item = u16>, output: &mut [u8], size: usize) {
+    fn put<const N: usize>(values: impl Iterator<Item = [u8; N]>, output: &mut [u8]) {
+        output.as_chunks_mut().0.iter_mut().zip(values).for_each(|(slot, value)| *slot = value);
     }
     match size {
-        1 => put(values.map(|value| [value as u8]), output, stride),
-        2 => put(values.map(u16::to_ne_bytes), output, stride),
-        4 => put(values.map(|value| u32::from(value).to_ne_bytes()), output, stride),
-        _ => put(values.map(|value| u64::from(value).to_ne_bytes()), output, stride),
+        2 => put(values.map(u16::to_ne_bytes), output),
+        4 => put(values.map(|value| u32::from(value).to_ne_bytes()), output),
+        _ => put(values.map(|value| u64::from(value).to_ne_bytes()), output),
     }
 }
 

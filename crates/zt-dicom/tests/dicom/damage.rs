@@ -22,12 +22,6 @@ fn fewer_frames_than_stated_are_damage() {
 }
 
 #[test]
-fn fragments_must_end_with_their_delimiter() {
-    let file = fixture("rle.dcm");
-    assert_damaged(&file[..file.len() - 8]);
-}
-
-#[test]
 fn a_jpeg_ls_scan_that_ends_early_is_damage() {
     let mut file = fixture("jpeg_ls_signed.dcm");
     let end = file.len() - 40;

@@ -6,4 +6,5 @@ mod attributes;
 mod damage;
 mod fixtures;
 mod pixels;
+mod salvage;
 mod structure;

@@ -1,25 +1,30 @@
 //! Arithmetic-coded frames (annex D), through zune-jpeg.
 
-use zt_core::{Error, Result};
+use zt_core::{Context, Error, Result};
 use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::bytestream::ZCursor;
 use zune_jpeg::zune_core::options::DecoderOptions;
 
 use super::color::Mixing;
-use super::header::Next;
-use super::segments::{RST0, RST7};
-use super::stream::JpegStream;
+use super::scans::{ScanEnd, Scans, Step};
+use super::segments;
 
-pub(super) fn decode(stream: &JpegStream<'_>, mixing: Mixing, pixels: &mut [u8]) -> Result<Next> {
-    let end = stream.for_each_scan(|_, _, data| {
-        let ends_scan = |pair: &[u8]| pair[0] == 0xFF && !matches!(pair[1], 0 | RST0..=RST7 | 0xFF);
-        Ok(data.windows(2).position(ends_scan).unwrap_or(data.len()))
+pub(super) fn decode(
+    scans: &Scans<'_>,
+    mixing: Mixing,
+    pixels: &mut [u8],
+    context: &Context,
+) -> Result<()> {
+    // D.2.6: the decoder supplies zeros once the data ends, so any prefix of a scan is valid and
+    // only the end marker shows that the last is whole.
+    scans.for_each(context, |_, _, data| {
+        Ok(Step::Finish(ScanEnd { len: segments::scan_len(data), is_exact: false }))
     })?;
     let options = DecoderOptions::default()
         .set_strict_mode(true)
         .set_max_width(u16::MAX.into())
         .set_max_height(u16::MAX.into());
-    let mut decoder = JpegDecoder::new_with_options(ZCursor::new(stream.data), options);
+    let mut decoder = JpegDecoder::new_with_options(ZCursor::new(scans.data), options);
     decoder.decode_headers().map_err(Error::damaged)?;
     if let Some(stored) = decoder.input_colorspace() {
         decoder.set_options(options.jpeg_set_out_colorspace(stored));
@@ -29,5 +34,5 @@ pub(super) fn decode(stream: &JpegStream<'_>, mixing: Mixing, pixels: &mut [u8])
     }
     decoder.decode_into(pixels).map_err(Error::damaged)?;
     mixing.mix_in_place(pixels);
-    Ok(end)
+    Ok(())
 }

@@ -2,6 +2,7 @@
 
 use zt_core::{Error, Result};
 
+use super::scans::ScanEnd;
 use super::segments::RST0;
 
 /// Reads bits up to the next marker, and zeros after it: the caller checks for that now and then,
@@ -28,6 +29,7 @@ impl<'a> Bits<'a> {
         const ONES: u64 = u64::MAX / 0xFF;
         if let Some(bytes) = self.data.get(self.position..).and_then(|rest| rest.first_chunk()) {
             let word = u64::from_be_bytes(*bytes);
+            // The usual test for a zero byte, on the complement. FF starts stuffing or a marker.
             let has_ff = (!word).wrapping_sub(ONES) & word & (ONES << 7) != 0;
             if !has_ff {
                 // Bits that are put in beyond the count are put in again, unchanged, next time.
@@ -85,11 +87,18 @@ impl<'a> Bits<'a> {
         self.take(1) == 1
     }
 
+    /// Fails if any of the invented zeros has been taken.
     pub(super) fn check(self) -> Result<()> {
         if self.invented > self.count {
             return Err(Error::damaged("a scan ends early: data is cut off or missing"));
         }
         Ok(())
+    }
+
+    /// Whether the data ran out before any marker, as in a file that was cut.
+    pub(super) fn is_drained(mut self) -> bool {
+        self.refill();
+        self.data[self.position..].iter().all(|&byte| byte == 0xFF)
     }
 
     /// Passes the rest of the current byte, and says if it is the ones that pad an end (F.1.2.3).
@@ -108,11 +117,11 @@ impl<'a> Bits<'a> {
         self.check().is_ok() && self.pass_padding() && self.next_byte().is_none()
     }
 
-    /// Checks that the data ends here, and returns the position of the marker after it.
+    /// Checks that the data ends here, and finds the marker after it.
     ///
     /// Some cameras leave bytes between a padded end and the marker. Unless those are plain
     /// filling, `is_stray` must tell them from data that misread codes have not reached.
-    pub(super) fn finish(mut self, is_stray: impl FnOnce() -> bool) -> Result<usize> {
+    pub(super) fn finish(mut self, is_stray: impl FnOnce() -> bool) -> Result<ScanEnd> {
         self.check()?;
         let is_padded = self.pass_padding();
         let (mut has_more, mut is_filling) = (false, true);
@@ -123,12 +132,13 @@ impl<'a> Bits<'a> {
         if has_more && !(is_padded && (is_filling || is_stray())) {
             return Err(Error::damaged("a scan has data left over: it is corrupt"));
         }
-        Ok(self.position)
+        Ok(ScanEnd { len: self.position, is_exact: is_filling })
     }
 
     /// Goes on after the restart marker that must follow, which ends interval number `interval`.
     pub(super) fn restart(self, interval: usize) -> Result<Self> {
-        let position = self.finish(|| false)?;
+        let position = self.finish(|| false)?.len;
+        // E.1.4: the markers count the intervals modulo 8, which shows if one was lost.
         if self.data.get(position + 1) != Some(&(RST0 + (interval % 8) as u8)) {
             return Err(Error::damaged("a restart marker is missing: data is cut off or missing"));
         }

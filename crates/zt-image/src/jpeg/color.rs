@@ -1,5 +1,6 @@
 //! From components to pixels: JFIF's YCbCr, and Adobe's inverted CMYK and YCCK.
 
+use super::fixed_point::{BLUE_CB, GREEN_CB, GREEN_CR, RED_CR};
 use super::header::{Coding, Frame, Header};
 use super::simd;
 
@@ -169,9 +170,3 @@ impl Mixing {
         [red, green, blue].map(|value| T::new(value.max(0).min(self.largest.into()) as u16))
     }
 }
-
-/// 1.402 - 1, -0.34414, 1 - 0.71414 and 1.772 - 2, times 2^16.
-pub(super) const RED_CR: i32 = 26345;
-pub(super) const GREEN_CB: i32 = -22554;
-pub(super) const GREEN_CR: i32 = 18734;
-pub(super) const BLUE_CB: i32 = -14942;

@@ -3,12 +3,15 @@
 use std::io::{BufRead, Seek};
 
 use zt_core::{Error, Result};
+use zt_picture::Orientation;
 
-use super::blocks::ZIGZAG;
+use super::block::ZIGZAG;
 use super::segments::{self, *};
 use super::standard_tables;
 use crate::exif;
-use zt_picture::Orientation;
+
+/// What precedes the packet in an APP1 segment (XMP, part 3, 1.1.3).
+const XMP_PREFIX: &[u8] = b"http://ns.adobe.com/xap/1.0/\0";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Coding {
@@ -80,7 +83,9 @@ pub(super) struct Header {
     pub(super) restart_interval: usize,
     pub(super) is_jfif: bool,
     pub(super) adobe_transform: Option<u8>,
-    pub(super) orientation: Option<Orientation>,
+    pub(super) has_stray_bytes: bool,
+    exif_orientation: Option<Orientation>,
+    xmp_orientation: Option<Orientation>,
 }
 
 fn malformed(what: &str) -> Error {
@@ -110,7 +115,7 @@ impl Header {
 
     /// Reads up to the data of the next scan.
     pub(super) fn read_next(&mut self, input: &mut (impl BufRead + Seek)) -> Result<Next> {
-        while let Some(marker) = next_marker(input)? {
+        while let Some(marker) = next_marker(input, &mut self.has_stray_bytes)? {
             match marker {
                 SOS => return Ok(Next::Scan(self.parse_scan(&segments::read(input)?)?)),
                 EOI => return Ok(Next::EndMarker),
@@ -121,9 +126,13 @@ impl Header {
                     _ => return Err(malformed("the restart interval")),
                 },
                 APP0 => self.is_jfif |= skim(input, 5)? == b"JFIF\0",
-                APP1 if self.orientation.is_none() => {
+                APP1 if self.exif_orientation.is_none() => {
                     let payload = segments::read(input)?;
-                    self.orientation = payload.strip_prefix(exif::PREFIX).map(exif::orientation);
+                    if payload.starts_with(exif::PREFIX) {
+                        self.exif_orientation = exif::stated_orientation(&payload);
+                    } else if let Some(xmp) = payload.strip_prefix(XMP_PREFIX) {
+                        self.xmp_orientation = self.xmp_orientation.or(exif::xmp_orientation(xmp));
+                    }
                 }
                 APP14 => {
                     let payload = skim(input, 12)?;
@@ -148,6 +157,12 @@ impl Header {
         Ok(Next::EndOfData)
     }
 
+    /// As in Pillow, XMP counts only where EXIF is silent.
+    pub(super) fn orientation(&self) -> Orientation {
+        self.exif_orientation.or(self.xmp_orientation).unwrap_or_default()
+    }
+
+    /// B.2.4.1: each table has values of one or two bytes, in the order of a scan.
     fn parse_quantization(&mut self, mut payload: &[u8]) -> Result<()> {
         while let Some((&kind, rest)) = payload.split_first() {
             let size = if kind >> 4 == 0 { 1 } else { 2 };
@@ -164,6 +179,7 @@ impl Header {
         Ok(())
     }
 
+    /// B.2.4.2: each table has the number of codes of each length, and then their symbols.
     fn parse_huffman(&mut self, mut payload: &[u8]) -> Result<()> {
         while let Some((&kind, rest)) = payload.split_first() {
             let symbols: usize = rest.iter().take(16).map(|&count| usize::from(count)).sum();
@@ -178,6 +194,7 @@ impl Header {
         Ok(())
     }
 
+    /// B.2.3.
     fn parse_scan(&self, payload: &[u8]) -> Result<Scan> {
         let frame = self.frame.as_ref().ok_or_else(|| Error::damaged("a scan has no frame"))?;
         let [count @ 1..=4, selectors @ .., first, last, bits] = payload else {
@@ -220,6 +237,7 @@ impl Header {
     }
 }
 
+/// B.2.2. The marker itself names the coding (table B.1).
 fn parse_frame(marker: u8, payload: &[u8]) -> Result<Frame> {
     let coding = match marker - SOF0 {
         0 | 1 => Coding::Sequential,

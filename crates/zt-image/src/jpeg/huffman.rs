@@ -16,12 +16,12 @@ pub(super) const END_OF_BLOCK: u8 = 128;
 
 #[derive(Clone, Copy, Default)]
 #[repr(align(4))]
-struct Code {
+pub(super) struct Code {
     /// The bits of the code and its value together; 0 if the code is longer than a look-up.
-    len: u8,
-    run: u8,
+    pub(super) len: u8,
+    pub(super) run: u8,
     /// Covers the value's bits.
-    mask: u16,
+    pub(super) mask: u16,
 }
 
 pub(super) struct Symbol {
@@ -45,10 +45,12 @@ pub(super) struct Huffman {
 }
 
 impl Huffman {
-    pub(super) fn new(header: &Header, class: Class, slot: usize) -> Result<Box<Self>> {
+    pub(super) fn new(header: &Header, class: Class, slot: usize) -> Result<Self> {
         let (counts, symbols) = header.huffman(class, slot)?;
         let lens = (1..=16).zip(counts).flat_map(|(len, &n)| std::iter::repeat_n(len, n.into()));
-        let mut table = Box::new(Self { short: [Code::default(); _], long: Vec::new() });
+        let mut table = Self { short: [Code::default(); _], long: Vec::new() };
+        // C.2: codes are handed out in order, shortest first. Padded to 16 bits, each thus starts
+        // where the one before it ends.
         let mut start = 0;
         for (len, &symbol) in lens.zip(symbols) {
             let end = start + (1 << (16 - len));
@@ -59,6 +61,7 @@ impl Huffman {
                 // H.1.2.2: the difference 32768 of lossless coding has no further bits.
                 (Class::Dc, 1, 0) => (0, 0),
                 (Class::Dc, 1.., _) => (INVALID, 0),
+                // F.1.2.2.1, G.1.2.2: no size means an end, but for the run of 16 zeros.
                 (Class::Ac, exponent @ ..15, 0) => (END_OF_BLOCK + exponent, 0),
                 (_, run, size) => (run, size),
             };
@@ -71,6 +74,18 @@ impl Huffman {
             start = end;
         }
         Ok(table)
+    }
+
+    /// The codes that take one look-up, each with its own bits.
+    pub(super) fn codes(&self) -> impl Iterator<Item = (u32, Code)> {
+        let mut index = 0;
+        std::iter::from_fn(move || {
+            let code = *self.short.get(index).filter(|code| code.len > 0)?;
+            let spare = LOOKUP_BITS - (u32::from(code.len) - code.mask.count_ones());
+            let bits = index as u32 >> spare;
+            index += 1 << spare;
+            Some((bits, code))
+        })
     }
 
     /// Needs 25 available bits. Of 56, it leaves at least 25.

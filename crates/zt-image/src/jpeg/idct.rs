@@ -1,34 +1,10 @@
 //! The inverse DCT at full, half, quarter and eighth size, with the integers of libjpeg's
 //! accurate method: the same weights and the same two roundings give the same samples.
 
-use super::blocks::Block;
+use super::block::Block;
 use super::color::Level;
+use super::fixed_point::{shifts, weights};
 use super::simd;
-
-/// The weight of each frequency in the first half of `N` samples, in units of 2^-13 * N / 8. The
-/// second half mirrors them, with the odd frequencies negated.
-pub(super) const fn weights<const N: usize>() -> &'static [[i32; 8]] {
-    match N {
-        8 => &[
-            [8192, 11363, 10703, 9633, 8192, 6437, 4433, 2260],
-            [8192, 9633, 4433, -2259, -8192, -11362, -10704, -6436],
-            [8192, 6437, -4433, -11362, -8192, 2261, 10704, 9633],
-            [8192, 2260, -10703, -6436, 8192, 9633, -4433, -11363],
-        ],
-        4 => &[
-            [16384, 20995, 15137, 7373, 0, -4926, -6270, -4176],
-            [16384, 8697, -15137, -17799, 0, 11893, 6270, -1730],
-        ],
-        _ => &[[32768, 29692, 0, -10426, 0, 6967, 0, -5906]],
-    }
-}
-
-/// How many bits are rounded off after the columns and after the rows.
-pub(super) const fn shifts<const N: usize>(precision: u32) -> (u32, u32) {
-    let unit = 16 - N.ilog2();
-    let kept = if precision == 8 { 2 } else { 1 };
-    (unit - kept, unit + kept + 3)
-}
 
 /// Turns a row of blocks into `size` rows of samples, `stride` apart, with room for one more block.
 pub(super) fn transform<T: Level>(
@@ -62,7 +38,7 @@ fn transform_to<T: Level, const N: usize>(
     portable::<T, N>(blocks, quantization, samples, stride);
 }
 
-pub(super) fn portable<T: Level, const N: usize>(
+fn portable<T: Level, const N: usize>(
     blocks: &[Block],
     quantization: &[u16; 64],
     samples: &mut [T],
@@ -102,4 +78,29 @@ fn round(value: i64, shift: u32) -> i64 {
 fn level<T: Level>(value: i64) -> T {
     let middle = 1 << (T::DCT_PRECISION - 1);
     T::new((value + middle).clamp(0, 2 * middle - 1) as u16)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn transforms_as_the_portable_code<const N: usize>() {
+        let coefficient = |seed: usize| (seed.wrapping_mul(2_654_435_761) >> 7) as i16 % 40;
+        let blocks: Vec<Block> =
+            (0..99).map(|block| std::array::from_fn(|k| coefficient(64 * block + k))).collect();
+        let quantization = std::array::from_fn(|k| 1 + k as u16 % 7);
+        let (mut fast, mut portable) = (vec![0; 100 * N * N], vec![0_u8; 100 * N * N]);
+        transform_to::<u8, N>(&blocks, &quantization, &mut fast, 100 * N);
+        super::portable::<u8, N>(&blocks, &quantization, &mut portable, 100 * N);
+        for (fast, portable) in fast.chunks(100 * N).zip(portable.chunks(100 * N)) {
+            assert_eq!(fast[..99 * N], portable[..99 * N]);
+        }
+    }
+
+    #[test]
+    fn the_fastest_inverse_dct_is_that_of_the_portable_code() {
+        transforms_as_the_portable_code::<8>();
+        transforms_as_the_portable_code::<4>();
+        transforms_as_the_portable_code::<2>();
+    }
 }

@@ -9,39 +9,46 @@ use zt_core::{Context, Error, Result};
 
 use super::bits::Bits;
 use super::color::{Level, Mixing};
-use super::header::{Class, Frame, Header, Next, Scan};
+use super::header::{Class, Frame, Header, Scan};
 use super::huffman::Huffman;
 use super::scan::corrupt;
+use super::scans::{ScanEnd, Scans, Step};
 use super::segments::{self, DHT, EOI, SOF3, SOI, SOS};
-use super::stream::JpegStream;
+use super::view::Progress;
 
 /// The bytes that jpeg-decoder holds for a sample: its difference, its value and two copies.
 const WORKING_BYTES: u64 = 8;
 
 pub(super) fn decode<T: Level>(
-    stream: &JpegStream<'_>,
+    scans: &Scans<'_>,
     mixing: Mixing,
     pixels: &mut [T],
+    progress: &mut Progress,
     context: &Context,
-) -> Result<Next> {
-    let frame = &stream.frame;
+) -> Result<()> {
+    let frame = &scans.frame;
     if frame.components.iter().any(|component| component.across * component.down > 1) {
         return Err(Error::unsupported("subsampled lossless JPEG is not read"));
     }
     let mut decoded = vec![false; frame.components.len()];
-    let end = stream.for_each_scan(|header, scan, data| {
+    let mut intact = 0;
+    let outcome = scans.for_each(context, |header, scan, data| {
         let repeats =
             scan.components.iter().any(|c| std::mem::replace(&mut decoded[c.index], true));
         if repeats || !(1..=7).contains(&scan.first) || u32::from(scan.low_bit) >= frame.precision {
             return Err(Error::damaged("a scan header is malformed"));
         }
-        LosslessScan { frame, header, scan }.decode(data, pixels, context)
-    })?;
-    if decoded.contains(&false) {
-        return Err(Error::damaged("cut short: some of its scans are missing"));
-    }
-    mixing.mix_in_place(pixels);
-    Ok(end)
+        let mut rows = 0;
+        let end = LosslessScan { frame, header, scan }.decode(data, pixels, &mut rows, context);
+        if decoded.contains(&false) {
+            return end.map(Step::Continue);
+        }
+        intact = rows;
+        end.map(Step::Finish)
+    });
+    mixing.mix_in_place(&mut pixels[..intact * frame.width * frame.components.len()]);
+    *progress = Progress { exact_rows: intact, written_rows: intact, finished_scans: 0 };
+    outcome
 }
 
 struct LosslessScan<'a> {
@@ -51,9 +58,16 @@ struct LosslessScan<'a> {
 }
 
 impl LosslessScan<'_> {
-    /// Returns the length of the scan's data.
-    fn decode<T: Level>(&self, data: &[u8], pixels: &mut [T], context: &Context) -> Result<usize> {
+    /// Counts in `intact` the rows whose samples of this scan are right.
+    fn decode<T: Level>(
+        &self,
+        data: &[u8],
+        pixels: &mut [T],
+        intact: &mut usize,
+        context: &Context,
+    ) -> Result<ScanEnd> {
         let Frame { height, width, .. } = *self.frame;
+        // H.1.2.1: prediction starts afresh in each interval, as at the top of a picture.
         let interval_rows = match self.header.restart_interval {
             0 => height,
             interval if interval % width == 0 => interval / width,
@@ -70,25 +84,38 @@ impl LosslessScan<'_> {
         let row_len = width * self.frame.components.len();
 
         let mut bits = Bits::new(data, 0);
-        let mut end = 0;
+        let mut end = ScanEnd { len: 0, is_exact: true };
         for (interval, pixels) in pixels.chunks_mut(interval_rows * row_len).enumerate() {
             let mut start = 0;
             if interval > 0 {
-                (bits, start) = (bits.restart(interval - 1)?, end + 2);
+                (bits, start) = (bits.restart(interval - 1)?, end.len + 2);
             }
             let rows = pixels.len() / row_len;
-            for _ in 0..rows {
+            for row in 0..rows {
                 context.check_interrupt()?;
-                bits = pass_row(bits, &tables, width)?;
+                if let Err(error) = pass_row(&mut bits, &tables, width) {
+                    if row > 0 && bits.is_drained() {
+                        self.decode_interval(row, &data[start..], pixels, context)?;
+                        *intact += row;
+                    }
+                    return Err(error);
+                }
             }
             end = bits.finish(|| false)?;
-            context.check_decoded_bytes(pixels.len() as u64 * WORKING_BYTES)?;
-            self.decode_interval(rows, &data[start..end], pixels)?;
+            self.decode_interval(rows, &data[start..end.len], pixels, context)?;
+            *intact += rows;
         }
         Ok(end)
     }
 
-    fn decode_interval<T: Level>(&self, rows: usize, data: &[u8], pixels: &mut [T]) -> Result<()> {
+    fn decode_interval<T: Level>(
+        &self,
+        rows: usize,
+        data: &[u8],
+        pixels: &mut [T],
+        context: &Context,
+    ) -> Result<()> {
+        context.check_decoded_bytes(pixels.len() as u64 * WORKING_BYTES)?;
         // The point transform only takes bits off the precision.
         let precision = self.frame.precision as u8 - self.scan.low_bit;
         let header = self.plain_header(rows, precision)?;
@@ -131,12 +158,12 @@ impl LosslessScan<'_> {
     }
 }
 
-fn pass_row<'a>(mut bits: Bits<'a>, tables: &[Box<Huffman>], width: usize) -> Result<Bits<'a>> {
+fn pass_row(bits: &mut Bits<'_>, tables: &[Huffman], width: usize) -> Result<()> {
     for table in tables.iter().cycle().take(width * tables.len()) {
         bits.refill();
-        if table.decode(&mut bits).is_invalid() {
+        if table.decode(bits).is_invalid() {
             return Err(corrupt());
         }
     }
-    bits.check().map(|()| bits)
+    bits.check()
 }

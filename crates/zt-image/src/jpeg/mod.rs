@@ -3,36 +3,43 @@
 //! JPEG has no checksum: damage shows only in that a scan does not end exactly where its last
 //! block does. Libraries report only part of that, so Huffman-coded scans are decoded here, with
 //! libjpeg's arithmetic.
+//!
+//! Sections are those of T.81. A file goes through `header` and `scans` (its segments), `scan` and
+//! `coefficients` (its codes), and `render` (the inverse DCT, upsampling and colour); `dct` drives
+//! them a strip, which is one row of MCUs, at a time.
 
 #[cfg(feature = "jpeg-arithmetic")]
 mod arithmetic;
 mod bits;
-mod blocks;
+mod block;
+mod coefficients;
 mod color;
 mod dct;
+mod fixed_point;
 mod header;
 mod huffman;
 mod idct;
 mod layout;
 mod lossless;
+mod pairs;
+mod read;
 mod render;
 mod scan;
+mod scans;
 mod segments;
 mod simd;
 mod standard_tables;
 mod stream;
+mod view;
 #[cfg(feature = "jpeg-encode")]
 mod write;
 
 use zt_core::codec::{Confidence, Sink};
-use zt_core::{Archive, Context, DType, Format, Result, Source};
-use zt_picture::Request;
+use zt_core::{Archive, Context, Format, Result, Source};
+use zt_picture::Transform;
 
 pub use self::color::JpegColor;
-use self::header::{Coding, Frame, Header};
 pub use self::stream::JpegStream;
-use zt_picture::Transform;
-use zt_picture::{Model, Picture};
 
 /// JPEG: baseline, extended and progressive at 8 and 12 bits, arithmetic-coded, and lossless.
 ///
@@ -63,18 +70,6 @@ impl Jpeg {
     pub fn quality(self, quality: u8) -> Self {
         Self { quality: Some(quality), ..self }
     }
-
-    /// By how much the decoder may shrink the picture: as in Pillow, never below the wanted size.
-    fn reduction(&self, frame: &Frame, header: &Header) -> usize {
-        let Request { size, draft, orient, .. } = Request::of(self.transform);
-        let scalable = matches!(frame.coding, Coding::Sequential | Coding::Progressive);
-        let Some((mut height, mut width)) = size.filter(|_| draft && scalable) else { return 1 };
-        if orient && header.orientation.unwrap_or_default().transposes() {
-            (height, width) = (width, height);
-        }
-        let most = (frame.height / height.max(1)).min(frame.width / width.max(1));
-        1 << most.clamp(1, 8).ilog2()
-    }
 }
 
 impl Format for Jpeg {
@@ -87,31 +82,14 @@ impl Format for Jpeg {
     }
 
     fn sniff(&self, head: &[u8], _: &Source) -> Confidence {
-        Confidence::Certain.when(head.starts_with(&[0xFF, segments::SOI, 0xFF]))
+        if head.starts_with(&[0xFF, segments::SOI, 0xFF]) {
+            return Confidence::Certain;
+        }
+        Confidence::Likely.when(segments::starts_untidily(head))
     }
 
     fn parse(&self, source: &Source, _: &Context) -> Result<Archive> {
-        let mut header = Header::default();
-        let (frame, _) = header.read_to_first_scan(&mut source.reader())?;
-        let reduction = self.reduction(&frame, &header);
-        let model = match frame.components.len() {
-            1 => Model::Gray,
-            3 => Model::Rgb,
-            4 => Model::Cmyk,
-            channels => Model::Other { name: "multichannel", channels },
-        };
-        let dtype = if frame.precision > 8 { DType::U16 } else { DType::U8 };
-        let (height, width) = (frame.height.div_ceil(reduction), frame.width.div_ceil(reduction));
-        let mut picture = Picture::new(height, width, dtype, model);
-        picture.bits = frame.precision;
-        picture.orientation = header.orientation.unwrap_or_default();
-
-        let source = source.clone();
-        let entry = picture.still(self.transform, move |pixels, context| {
-            JpegStream::new(&source.bytes(0, source.size())?)?
-                .decode_file(reduction, pixels, context)
-        })?;
-        Ok(entry.into())
+        read::entry(source, self.transform).map(Archive::from)
     }
 
     fn can_write(&self) -> bool {

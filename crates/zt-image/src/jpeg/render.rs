@@ -1,10 +1,22 @@
 //! Turns strips of coefficients into rows of pixels, upsampling as libjpeg does by default.
 
-use super::blocks::Block;
+use std::ops::Range;
+
+use super::block::Block;
 use super::color::{Level, Mixing};
+use super::header::Frame;
 use super::layout::{Area, Layout};
-use super::stream::JpegStream;
+use super::view::View;
 use super::{idct, simd};
+
+/// What to make of a frame's samples.
+#[derive(Clone, Copy)]
+pub(super) struct Style<'a> {
+    pub(super) view: &'a View,
+    pub(super) mixing: Mixing,
+    /// Whether subsampled components may be interpolated, or are always repeated.
+    pub(super) interpolates_chroma: bool,
+}
 
 /// How many of a component's samples there are for how many pixels, along one axis.
 #[derive(Clone, Copy)]
@@ -19,9 +31,11 @@ impl Ratio {
     }
 }
 
-/// The samples of one component in the last two strips.
+/// The samples of one component in the last two strips, as far as they lie in the MCUs in view.
 struct Plane<T> {
     area: Area,
+    /// Its blocks in those MCUs, within a row of them.
+    blocks: Range<usize>,
     quantization: [u16; 64],
     /// The samples along the side of a block.
     block_size: usize,
@@ -42,56 +56,92 @@ pub(super) struct Renderer<'a, T> {
     planes: Vec<Plane<T>>,
     mixing: Mixing,
     pixels: &'a mut [T],
+    /// The rows in view, and those of the whole picture.
+    rows: Range<usize>,
     height: usize,
-    width: usize,
+    /// The columns in view, counted from the first MCU that the planes hold.
+    columns: Range<usize>,
     strip_height: usize,
-    strips_done: usize,
+    /// 1 if a strip's last row is interpolated towards the next strip, and so waits for it.
+    lag: usize,
     rows_done: usize,
 }
 
 impl<'a, T: Level> Renderer<'a, T> {
     pub(super) fn new(
-        stream: &JpegStream<'_>,
+        frame: &Frame,
         layout: &Layout,
-        mixing: Mixing,
-        reduction: usize,
+        style: Style<'_>,
         pixels: &'a mut [T],
     ) -> Self {
-        let frame = &stream.frame;
-        let (height, width) = (frame.height.div_ceil(reduction), frame.width.div_ceil(reduction));
-        let plane = |area: &Area| Plane::new(stream, layout, *area, 8 / reduction);
-        let planes = layout.areas.iter().map(plane).collect();
-        let strip_height = layout.down * 8 / reduction;
-        Self { planes, mixing, pixels, height, width, strip_height, strips_done: 0, rows_done: 0 }
+        let View { reduction, rows, columns } = style.view.clone();
+        let mcu_width = layout.across * 8 / reduction;
+        // Interpolation takes the plane's ends for those of the picture. That is wrong only for
+        // the outermost pixels, so they must lie outside the view.
+        let margin = usize::from(layout.across > 1);
+        let mcus = columns.start.saturating_sub(margin) / mcu_width
+            ..(columns.end + margin).div_ceil(mcu_width).min(layout.mcus_in_strip);
+        let plane = |area: &Area| Plane::new(frame, layout, *area, style, &mcus);
+        let planes: Vec<_> = layout.areas.iter().map(plane).collect();
+        let left = mcus.start * mcu_width;
+        Self {
+            lag: usize::from(planes.iter().any(|plane| plane.smooth && plane.down.is(2))),
+            planes,
+            mixing: style.mixing,
+            pixels,
+            rows,
+            height: frame.height.div_ceil(reduction),
+            columns: columns.start - left..columns.end - left,
+            strip_height: layout.down * 8 / reduction,
+            rows_done: 0,
+        }
     }
 
     pub(super) fn set_quantization(&mut self, component: usize, table: [u16; 64]) {
         self.planes[component].quantization = table;
     }
 
-    /// Takes the strips in order.
-    pub(super) fn render_strip(&mut self, strip: &[Block]) {
-        self.planes.iter_mut().for_each(|plane| plane.transform(self.strips_done, strip));
-        self.strips_done += 1;
-        // The last row is interpolated towards the next strip, and waits for it.
-        let end = self.strips_done * self.strip_height;
-        let end = if end < self.height { end - 1 } else { self.height };
-        let (width, components) = (self.width, self.planes.len());
-        for y in std::mem::replace(&mut self.rows_done, end)..end {
-            let mut rows: [&[T]; 4] = [&[]; 4];
-            for (row, plane) in rows.iter_mut().zip(&mut self.planes) {
-                *row = &plane.full_row(y)[..width];
+    /// The strips from which the view is made.
+    pub(super) fn strips(&self) -> Range<usize> {
+        let end = self.height.min(self.rows.end + self.lag);
+        self.rows.start.saturating_sub(self.lag) / self.strip_height
+            ..end.div_ceil(self.strip_height)
+    }
+
+    /// How many rows of the view need no more than the first `strips` strips.
+    pub(super) fn rows_in(&self, strips: usize) -> usize {
+        let end = strips.saturating_mul(self.strip_height);
+        let end = if end < self.height { end.saturating_sub(self.lag) } else { self.height };
+        end.clamp(self.rows.start, self.rows.end) - self.rows.start
+    }
+
+    /// Takes [its strips](Self::strips) in order.
+    pub(super) fn render_strip(&mut self, index: usize, strip: &[Block]) {
+        self.planes.iter_mut().for_each(|plane| plane.transform(index, strip));
+        let end = self.rows_in(index + 1);
+        let components = self.planes.len();
+        let row_len = self.columns.len() * components;
+        for row in std::mem::replace(&mut self.rows_done, end)..end {
+            let mut lines: [&[T]; 4] = [&[]; 4];
+            for (line, plane) in lines.iter_mut().zip(&mut self.planes) {
+                *line = &plane.full_row(self.rows.start + row)[self.columns.clone()];
             }
-            let pixels = &mut self.pixels[y * width * components..][..width * components];
-            self.mixing.mix_planes(&rows[..components], pixels);
+            let pixels = &mut self.pixels[row * row_len..][..row_len];
+            self.mixing.mix_planes(&lines[..components], pixels);
         }
     }
 }
 
 impl<T: Level> Plane<T> {
-    /// `size` is the number of pixels along the side of a block that is not subsampled.
-    fn new(stream: &JpegStream<'_>, layout: &Layout, area: Area, size: usize) -> Self {
-        let frame = &stream.frame;
+    fn new(
+        frame: &Frame,
+        layout: &Layout,
+        area: Area,
+        style: Style<'_>,
+        mcus: &Range<usize>,
+    ) -> Self {
+        // The pixels along the side of a block that is not subsampled.
+        let size = 8 / style.view.reduction;
         let (mcu_width, mcu_height) = (layout.across * size, layout.down * size);
         // In a reduced picture, a subsampled component is reduced less instead of upsampled.
         let mut block_size = size;
@@ -104,13 +154,16 @@ impl<T: Level> Plane<T> {
         let across = Ratio { samples: area.across * block_size, pixels: mcu_width };
         let down = Ratio { samples: area.down * block_size, pixels: mcu_height };
         let width = (frame.width * across.samples).div_ceil(8 * layout.across);
-        let smooth = stream.interpolates_chroma
+        // libjpeg interpolates only where it doubles, and not in the narrowest pictures.
+        let smooth = style.interpolates_chroma
             && size > 1
             && (across.is(1) && down.is(2)
                 || across.is(2) && width > 2 && (down.is(1) || down.is(2)));
-        let stride = (area.stride + 1) * block_size;
+        let width = width.min(mcus.end * across.samples) - mcus.start * across.samples;
+        let stride = (mcus.len() * area.across + 1) * block_size;
         Self {
             area,
+            blocks: mcus.start * area.across..area.columns.min(mcus.end * area.across),
             quantization: [0; 64],
             block_size,
             samples: vec![T::new(0); 2 * down.samples * stride],
@@ -120,7 +173,7 @@ impl<T: Level> Plane<T> {
             across,
             down,
             smooth,
-            upsampled: vec![T::new(0); layout.mcus_in_strip * mcu_width],
+            upsampled: vec![T::new(0); mcus.len() * mcu_width],
             sums: vec![0; width + 2],
         }
     }
@@ -130,9 +183,9 @@ impl<T: Level> Plane<T> {
     }
 
     fn transform(&mut self, index: usize, strip: &[Block]) {
-        let Area { start, stride, columns, down, .. } = self.area;
+        let Area { start, stride, down, .. } = self.area;
         for row in 0..down {
-            let blocks = &strip[start + row * stride..][..columns];
+            let blocks = &strip[start + row * stride..][self.blocks.clone()];
             let first = self.row_start((index * down + row) * self.block_size);
             let samples = &mut self.samples[first..];
             idct::transform(self.block_size, blocks, &self.quantization, samples, self.stride);
@@ -150,6 +203,8 @@ impl<T: Level> Plane<T> {
             repeat(near, self.across, &mut self.upsampled);
             return &self.upsampled;
         }
+        // JFIF centres a sample among its pixels, so each of them is a quarter of the way from its
+        // own sample to a neighbour.
         let other = match y % 2 {
             _ if self.down.is(1) => row,
             0 => row.saturating_sub(1),

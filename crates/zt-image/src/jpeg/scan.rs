@@ -1,14 +1,20 @@
 //! Walks the blocks of a scan in their coded order, and its restart intervals.
 
+use std::rc::Rc;
+
 use zt_core::{Error, Result};
 
 use super::bits::Bits;
-use super::blocks::{self, Band, Block, Corrupt};
+use super::block::Block;
+use super::coefficients::{self, Band, Corrupt};
 use super::header::{Class, Coding, Header, Scan};
 use super::huffman::Huffman;
 use super::layout::Layout;
+use super::pairs::Pairs;
+use super::scans::ScanEnd;
 use super::simd;
 
+/// What a scan holds of each block (G.1.1.1).
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Pass {
     Sequential,
@@ -27,7 +33,7 @@ struct Member {
     step: usize,
 }
 
-/// What a restart marker resets, apart from the bits.
+/// What a restart marker resets, apart from the bits (E.2.4, G.1.2.2).
 #[derive(Clone, Copy, Default)]
 struct Memory {
     previous_dc: [i16; 4],
@@ -35,7 +41,7 @@ struct Memory {
 }
 
 /// How far a scan has come.
-struct Progress<'a> {
+struct Cursor<'a> {
     bits: Bits<'a>,
     memory: Memory,
     restart_interval: usize,
@@ -48,9 +54,10 @@ pub(super) struct ScanReader<'a> {
     scan: &'a Scan,
     pass: Pass,
     /// For each component of the scan, if the pass needs them.
-    dc_tables: Vec<Box<Huffman>>,
-    ac_tables: Vec<Box<Huffman>>,
-    progress: Progress<'a>,
+    dc_tables: Vec<Rc<Huffman>>,
+    ac_tables: Vec<Rc<Huffman>>,
+    pairs: Vec<Rc<Pairs>>,
+    cursor: Cursor<'a>,
 }
 
 impl<'a> ScanReader<'a> {
@@ -68,27 +75,31 @@ impl<'a> ScanReader<'a> {
             (_, _, 0) => Pass::AcFirst,
             _ => Pass::AcRefine,
         };
-        let (mut dc_tables, mut ac_tables) = (Vec::new(), Vec::new());
-        for component in &scan.components {
-            if matches!(pass, Pass::Sequential | Pass::DcFirst) {
-                dc_tables.push(Huffman::new(header, Class::Dc, component.dc_table)?);
-            }
-            if matches!(pass, Pass::Sequential | Pass::AcFirst | Pass::AcRefine) {
-                ac_tables.push(Huffman::new(header, Class::Ac, component.ac_table)?);
-            }
+        let (mut dc_tables, mut ac_tables, mut pairs) = (Vec::new(), Vec::new(), Vec::new());
+        let dc_slots: Vec<usize> = scan.components.iter().map(|c| c.dc_table).collect();
+        let ac_slots: Vec<usize> = scan.components.iter().map(|c| c.ac_table).collect();
+        if matches!(pass, Pass::Sequential | Pass::DcFirst) {
+            dc_tables = shared(&dc_slots, |at| Huffman::new(header, Class::Dc, dc_slots[at]))?;
         }
-        let progress = Progress {
+        if matches!(pass, Pass::Sequential | Pass::AcFirst | Pass::AcRefine) {
+            ac_tables = shared(&ac_slots, |at| Huffman::new(header, Class::Ac, ac_slots[at]))?;
+        }
+        if pass == Pass::Sequential {
+            pairs = shared(&ac_slots, |at| Ok(Pairs::new(&ac_tables[at])))?;
+        }
+        let cursor = Cursor {
             bits: Bits::new(data, 0),
             memory: Memory::default(),
             restart_interval: header.restart_interval,
             intervals_done: 0,
             mcus_in_interval: 0,
         };
-        Ok(Self { layout, scan, pass, dc_tables, ac_tables, progress })
+        Ok(Self { layout, scan, pass, dc_tables, ac_tables, pairs, cursor })
     }
 
     /// Adds what the scan holds of strip number `index` to `strip`. Strips are read in order.
     pub(super) fn read_strip(&mut self, index: usize, strip: &mut [Block]) -> Result<()> {
+        // A.2.2: a scan of one component has single blocks for MCUs, and none beyond the picture.
         if let [only] = self.scan.components[..] {
             let area = self.layout.areas[only.index];
             for row in 0..area.down.min(area.rows - index * area.down) {
@@ -101,6 +112,7 @@ impl<'a> ScanReader<'a> {
         self.read_mcus(&self.members(), self.layout.mcus_in_strip, strip)
     }
 
+    /// A.2.3: an MCU holds each component's blocks in turn, row by row.
     fn members(&self) -> Vec<Member> {
         let mut members = Vec::new();
         for (component, selected) in self.scan.components.iter().enumerate() {
@@ -117,14 +129,14 @@ impl<'a> ScanReader<'a> {
     fn read_mcus(&mut self, members: &[Member], count: usize, strip: &mut [Block]) -> Result<()> {
         let Scan { first, last, low_bit, .. } = *self.scan;
         let band = Band { first: first.into(), last: last.into(), low_bit };
-        let (dc, ac) = (&self.dc_tables[..], &self.ac_tables[..]);
+        let (dc, ac, pairs) = (&self.dc_tables[..], &self.ac_tables[..], &self.pairs[..]);
         // A macro, so that each pass gets a loop of its own with the block's code inside it.
         macro_rules! each_block {
             ($read:expr) => {
                 simd::with_best_instructions(
                     #[inline(always)]
                     || {
-                        self.progress.walk(
+                        self.cursor.walk(
                             members,
                             count,
                             strip,
@@ -137,11 +149,13 @@ impl<'a> ScanReader<'a> {
         }
         match self.pass {
             Pass::Sequential => each_block!(|bits, memory, component, block| {
-                block[0] = blocks::dc(bits, &dc[component], &mut memory.previous_dc[component])?;
-                blocks::ac(bits, &ac[component], block)
+                block[0] =
+                    coefficients::dc(bits, &dc[component], &mut memory.previous_dc[component])?;
+                coefficients::ac(bits, &ac[component], &pairs[component], block)
             }),
             Pass::DcFirst => each_block!(|bits, memory, component, block| {
-                let value = blocks::dc(bits, &dc[component], &mut memory.previous_dc[component])?;
+                let value =
+                    coefficients::dc(bits, &dc[component], &mut memory.previous_dc[component])?;
                 block[0] = value << low_bit;
                 Ok(())
             }),
@@ -150,20 +164,35 @@ impl<'a> ScanReader<'a> {
                 Ok(())
             }),
             Pass::AcFirst => each_block!(|bits, memory, _, block| {
-                blocks::ac_first(bits, &ac[0], band, &mut memory.empty_blocks, block)
+                coefficients::ac_first(bits, &ac[0], band, &mut memory.empty_blocks, block)
             }),
             Pass::AcRefine => each_block!(|bits, memory, _, block| {
-                blocks::ac_refine(bits, &ac[0], band, &mut memory.empty_blocks, block)
+                coefficients::ac_refine(bits, &ac[0], band, &mut memory.empty_blocks, block)
             }),
         }
     }
 
-    /// Checks that the scan's data ends with its last block, and returns the data's length.
-    pub(super) fn finish(mut self) -> Result<usize> {
-        if self.progress.memory.empty_blocks > 0 {
+    /// After an error: how many of the strips that were read are known to be right. Where the data
+    /// merely ran out, all are; else only a restart marker vouches for what precedes it.
+    pub(super) fn vouched_strips(&self) -> usize {
+        if self.cursor.bits.is_drained() { usize::MAX } else { self.restarted_strips() }
+    }
+
+    /// The strips that lie wholly before the last restart marker.
+    pub(super) fn restarted_strips(&self) -> usize {
+        let mcus_in_strip = match self.scan.components[..] {
+            [only] => self.layout.areas[only.index].columns * self.layout.areas[only.index].down,
+            _ => self.layout.mcus_in_strip,
+        };
+        self.cursor.intervals_done * self.cursor.restart_interval / mcus_in_strip
+    }
+
+    /// Checks that the scan's data ends with its last block.
+    pub(super) fn finish(mut self) -> Result<ScanEnd> {
+        if self.cursor.memory.empty_blocks > 0 {
             return Err(corrupt());
         }
-        self.progress.bits.finish(|| self.pass == Pass::Sequential && !self.rest_is_blocks())
+        self.cursor.bits.finish(|| self.pass == Pass::Sequential && !self.rest_is_blocks())
     }
 
     /// Whether what is left reads as whole MCUs. Huffman codes fall back into step after damage,
@@ -172,9 +201,9 @@ impl<'a> ScanReader<'a> {
         let mut members = self.members();
         members.truncate(if self.scan.components.len() == 1 { 1 } else { members.len() });
         members.iter_mut().for_each(|member| member.start = 0);
-        self.progress.restart_interval = 0;
+        self.cursor.restart_interval = 0;
         while self.read_mcus(&members, 1, &mut [[0; 64]]).is_ok() {
-            if self.progress.bits.is_at_end() {
+            if self.cursor.bits.is_at_end() {
                 return true;
             }
         }
@@ -182,7 +211,7 @@ impl<'a> ScanReader<'a> {
     }
 }
 
-impl<'a> Progress<'a> {
+impl<'a> Cursor<'a> {
     #[inline(always)]
     fn walk(
         &mut self,
@@ -191,6 +220,7 @@ impl<'a> Progress<'a> {
         strip: &mut [Block],
         read: impl Fn(&mut Bits<'a>, &mut Memory, usize, &mut Block) -> Result<(), Corrupt>,
     ) -> Result<()> {
+        // A local copy stays in registers.
         let mut bits = self.bits;
         for mcu in 0..count {
             if self.mcus_in_interval == self.restart_interval && self.restart_interval > 0 {
@@ -219,6 +249,18 @@ impl<'a> Progress<'a> {
         self.mcus_in_interval = 0;
         Ok(())
     }
+}
+
+/// A table for each of `slots`. Components that name one slot share it, and so its cache lines.
+fn shared<T>(slots: &[usize], make: impl Fn(usize) -> Result<T>) -> Result<Vec<Rc<T>>> {
+    let mut tables: Vec<Rc<T>> = Vec::new();
+    for (position, slot) in slots.iter().enumerate() {
+        tables.push(match slots[..position].iter().position(|earlier| earlier == slot) {
+            Some(earlier) => tables[earlier].clone(),
+            None => Rc::new(make(position)?),
+        });
+    }
+    Ok(tables)
 }
 
 pub(super) fn corrupt() -> Error {

@@ -26,16 +26,35 @@ pub(super) const APP15: u8 = 0xEF;
 pub(super) const SOF55: u8 = 0xF7;
 pub(super) const COM: u8 = 0xFE;
 
-/// The next marker, or `None` at the end. Stray bytes before it are skipped, as libjpeg does.
-pub(super) fn next_marker(input: &mut impl BufRead) -> Result<Option<u8>> {
+/// The next marker, or `None` at the end. Stray bytes before it are skipped, as libjpeg does, and
+/// set `has_stray_bytes`; any number of FF may precede a marker (B.1.1.2).
+pub(super) fn next_marker(
+    input: &mut impl BufRead,
+    has_stray_bytes: &mut bool,
+) -> Result<Option<u8>> {
     let mut after_ff = false;
     for byte in input.bytes() {
         match byte? {
-            marker @ 1..=0xFE if after_ff => return Ok(Some(marker)),
-            byte => after_ff = byte == 0xFF,
+            0xFF => after_ff = true,
+            // Table B.1 reserves the codes between these, so they too are junk.
+            marker @ (TEM | SOF0..) if after_ff => return Ok(Some(marker)),
+            _ => (after_ff, *has_stray_bytes) = (false, true),
         }
     }
     Ok(None)
+}
+
+/// The length of the entropy-coded data at the start of `data`, restart markers included. Within
+/// it FF is followed only by a stuffed zero, a restart marker or more FF (B.1.1.5).
+pub(super) fn scan_len(data: &[u8]) -> usize {
+    let ends_scan = |&at: &usize| !matches!(data.get(at + 1), Some(0 | RST0..=RST7 | 0xFF));
+    memchr::memchr_iter(0xFF, data).find(ends_scan).unwrap_or(data.len())
+}
+
+/// Whether `head` starts as JPEG does, but for stray bytes after the start marker.
+pub(super) fn starts_untidily(head: &[u8]) -> bool {
+    let Some(mut rest) = head.strip_prefix(&[0xFF, SOI]) else { return false };
+    matches!(next_marker(&mut rest, &mut false), Ok(Some(APP0..=APP15 | COM | DHT | DQT)))
 }
 
 fn payload_len(input: &mut impl Read) -> Result<usize> {

@@ -4,20 +4,21 @@ use std::io::Cursor;
 
 use zt_core::{Context, Error, Result};
 
-use super::color::{JpegColor, Mixing};
-use super::header::{Coding, Frame, Header, Next, Scan};
+use super::color::{JpegColor, Level, Mixing};
+use super::header::{Coding, Header};
+use super::render::Style;
+use super::scans::Scans;
+use super::view::{Progress, View};
 use super::{dct, lossless};
 
 /// A JPEG stream in memory whose headers have been read. One without Huffman tables, as in
 /// Motion-JPEG, gets the standard ones.
 #[derive(Debug)]
 pub struct JpegStream<'a> {
-    pub(super) data: &'a [u8],
-    pub(super) frame: Frame,
-    pub(super) interpolates_chroma: bool,
-    header: Header,
-    first_scan: Scan,
-    first_scan_offset: usize,
+    scans: Scans<'a>,
+    interpolates_chroma: bool,
+    /// How many scans make the picture, if the later ones are lost.
+    scan_limit: Option<usize>,
 }
 
 impl<'a> JpegStream<'a> {
@@ -26,7 +27,7 @@ impl<'a> JpegStream<'a> {
     /// # Errors
     /// If they are damaged, or of a kind of JPEG that is not read.
     pub fn new(data: &'a [u8]) -> Result<Self> {
-        Self::after(Header::default(), data)
+        Self::with_tables(&[], data)
     }
 
     /// As [`new`](Self::new), for an abbreviated stream whose `tables` are a stream of their own.
@@ -40,14 +41,19 @@ impl<'a> JpegStream<'a> {
         }
         // B.2.1: a start marker turns restart intervals off.
         header.restart_interval = 0;
-        Self::after(header, data)
+        Ok(Self { scans: Scans::new(header, data)?, interpolates_chroma: true, scan_limit: None })
     }
 
-    fn after(mut header: Header, data: &'a [u8]) -> Result<Self> {
-        let mut input = Cursor::new(data);
-        let (frame, first_scan) = header.read_to_first_scan(&mut input)?;
-        let first_scan_offset = input.position() as usize;
-        Ok(Self { data, frame, interpolates_chroma: true, header, first_scan, first_scan_offset })
+    /// As [`new`](Self::new), for a whole file, whose untidiness is remarked on.
+    pub(super) fn of_file(data: &'a [u8]) -> Result<Self> {
+        let mut stream = Self::new(data)?;
+        stream.scans.is_file = true;
+        Ok(stream)
+    }
+
+    /// Leaves out all but the first `count` scans of a progressive frame.
+    pub(super) fn first_scans(self, count: usize) -> Self {
+        Self { scan_limit: Some(count), ..self }
     }
 
     /// Repeats the samples of subsampled components, as libtiff does for old-style JPEG.
@@ -58,112 +64,111 @@ impl<'a> JpegStream<'a> {
 
     /// The number of rows.
     pub fn height(&self) -> usize {
-        self.frame.height
+        self.scans.frame.height
     }
 
     /// The number of pixels in a row.
     pub fn width(&self) -> usize {
-        self.frame.width
+        self.scans.frame.width
     }
 
     /// The number of samples in a pixel.
     pub fn components(&self) -> usize {
-        self.frame.components.len()
+        self.scans.frame.components.len()
     }
 
     /// The number of bits in a sample.
     pub fn precision(&self) -> u32 {
-        self.frame.precision
+        self.scans.frame.precision
     }
 
     /// Whether three components are YCbCr or RGB, if markers or their identifiers say so.
     pub fn declared_color(&self) -> Option<JpegColor> {
-        JpegColor::declared(&self.frame, &self.header)
+        JpegColor::declared(&self.scans.frame, &self.scans.header)
     }
 
     /// Fills `pixels` with interleaved samples, unscaled: `u8` up to 8 bits, else `u16` in native
     /// byte order.
     ///
     /// # Errors
-    /// If the stream is damaged, or `pixels` has the wrong length.
+    /// If the stream has lost values, whether or not `context` salvages, or `pixels` has the wrong
+    /// length.
     pub fn decode(&self, color: JpegColor, pixels: &mut [u8], context: &Context) -> Result<()> {
-        self.decode_reduced(color, 1, pixels, context).map(drop)
+        self.decode_by_rows(color, pixels, &mut 0, context)
     }
 
-    /// A file, unlike a stream whose length its container knows, must reach its end marker.
-    pub(super) fn decode_file(
-        &self,
-        reduction: usize,
-        pixels: &mut [u8],
-        context: &Context,
-    ) -> Result<()> {
-        match self.decode_reduced(JpegColor::Declared, reduction, pixels, context)? {
-            Next::EndMarker => Ok(()),
-            _ => Err(Error::damaged("cut short: the end marker is missing")),
-        }
-    }
-
-    fn decode_reduced(
+    /// As [`decode`](Self::decode), for a container that salvages: after damage, `intact` is the
+    /// number of rows at the top of `pixels` that are right.
+    ///
+    /// # Errors
+    /// As [`decode`](Self::decode).
+    pub fn decode_by_rows(
         &self,
         color: JpegColor,
-        reduction: usize,
         pixels: &mut [u8],
+        intact: &mut usize,
         context: &Context,
-    ) -> Result<Next> {
+    ) -> Result<()> {
+        let (view, mut progress) = (View::whole(&self.scans.frame), Progress::default());
+        let outcome = self.decode_view(color, &view, pixels, &mut progress, context);
+        *intact = progress.exact_rows;
+        outcome
+    }
+
+    /// `view` must be the whole picture unless the frame is Huffman-coded DCT.
+    pub(super) fn decode_view(
+        &self,
+        color: JpegColor,
+        view: &View,
+        pixels: &mut [u8],
+        progress: &mut Progress,
+        context: &Context,
+    ) -> Result<()> {
         let sample_len = self.precision().div_ceil(8) as usize;
-        let (height, width) = (self.height().div_ceil(reduction), self.width().div_ceil(reduction));
-        let needed = height as u64 * (width * self.components() * sample_len) as u64;
+        let row_len = view.columns.len() * self.components() * sample_len;
+        let needed = view.rows.len() as u64 * row_len as u64;
         if pixels.len() as u64 != needed {
             let given = pixels.len();
             return Err(Error::invalid(format!("the JPEG takes {needed} bytes, not {given}")));
         }
-        let mixing = Mixing::new(color, &self.frame, &self.header);
         if sample_len == 1 {
-            return match self.frame.coding {
-                #[cfg(feature = "jpeg-arithmetic")]
-                Coding::Arithmetic => super::arithmetic::decode(self, mixing, pixels),
-                #[cfg(not(feature = "jpeg-arithmetic"))]
-                Coding::Arithmetic => Err(Error::unsupported(
-                    r#"arithmetic-coded JPEG needs the "jpeg-arithmetic" feature"#,
-                )),
-                Coding::Lossless => lossless::decode(self, mixing, pixels, context),
-                _ => dct::decode(self, mixing, reduction, pixels, context),
-            };
+            return self.decode_samples(color, view, pixels, progress, context);
         }
-        let decode = |samples: &mut [u16]| match self.frame.coding {
-            Coding::Arithmetic => Err(Error::unsupported("12-bit arithmetic JPEG is not read")),
-            Coding::Lossless => lossless::decode(self, mixing, samples, context),
-            _ => dct::decode(self, mixing, reduction, samples, context),
-        };
-        if let Ok(samples) = bytemuck::try_cast_slice_mut(pixels) {
-            return decode(samples);
+        if let Ok(samples) = bytemuck::try_cast_slice_mut::<u8, u16>(pixels) {
+            return self.decode_samples(color, view, samples, progress, context);
         }
         let mut aligned = context.allocate(pixels.len())?;
-        let end = decode(bytemuck::cast_slice_mut(&mut aligned))?;
+        let samples = bytemuck::cast_slice_mut::<u8, u16>(&mut aligned);
+        let outcome = self.decode_samples(color, view, samples, progress, context);
         pixels.copy_from_slice(&aligned);
-        Ok(end)
+        outcome
     }
 
-    /// Calls `decode` with each scan and the bytes from its data on; it returns how many it took.
-    pub(super) fn for_each_scan(
+    fn decode_samples<T: Level>(
         &self,
-        mut decode: impl FnMut(&Header, &Scan, &'a [u8]) -> Result<usize>,
-    ) -> Result<Next> {
-        let mut header = self.header.clone();
-        let mut next = Next::Scan(self.first_scan.clone());
-        let mut rest = &self.data[self.first_scan_offset..];
-        while let Next::Scan(scan) = &next {
-            rest = &rest[decode(&header, scan, rest)?..];
-            let mut input = Cursor::new(rest);
-            next = header.read_next(&mut input)?;
-            rest = rest.get(input.position() as usize..).unwrap_or_default();
+        color: JpegColor,
+        view: &View,
+        samples: &mut [T],
+        progress: &mut Progress,
+        context: &Context,
+    ) -> Result<()> {
+        let scans = &self.scans;
+        let mixing = Mixing::new(color, &scans.frame, &scans.header);
+        match scans.frame.coding {
+            Coding::Sequential | Coding::Progressive => {
+                let style = Style { view, mixing, interpolates_chroma: self.interpolates_chroma };
+                dct::decode(scans, self.scan_limit, style, samples, progress, context)
+            }
+            Coding::Lossless => lossless::decode(scans, mixing, samples, progress, context),
+            Coding::Arithmetic => match T::as_bytes_mut(samples) {
+                #[cfg(feature = "jpeg-arithmetic")]
+                Some(pixels) => super::arithmetic::decode(scans, mixing, pixels, context),
+                #[cfg(not(feature = "jpeg-arithmetic"))]
+                Some(_) => Err(Error::unsupported(
+                    r#"arithmetic-coded JPEG needs the "jpeg-arithmetic" feature"#,
+                )),
+                None => Err(Error::unsupported("12-bit arithmetic JPEG is not read")),
+            },
         }
-        Ok(next)
-    }
-
-    /// Whether the first scan holds all there is, so that rows are done as they are decoded.
-    pub(super) fn has_single_scan(&self) -> bool {
-        self.frame.coding == Coding::Sequential
-            && self.first_scan.components.len() == self.components()
     }
 }

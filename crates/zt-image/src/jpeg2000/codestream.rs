@@ -2,11 +2,16 @@
 
 use std::ops::Range;
 
-use zt_core::{Context, Error, Result, Source};
+use zt_core::{Context, Error, ErrorKind, Result, Source};
 
 use super::boxes::{self, Header, space};
-use super::markers::{self, Component, Size};
+use super::markers::{Component, Size};
 use super::openjpeg::{self, Tile};
+use super::tile_parts::TileParts;
+use crate::losses::{Area, Losses};
+
+/// A.4.2: a tile-part names its tile in 16 bits.
+const MAX_TILES: u64 = 1 << 16;
 
 /// What OpenJPEG allocates for each component of each tile before it reads any.
 const TILE_COMPONENT_BYTES: u64 = 1100;
@@ -81,6 +86,11 @@ impl Jpeg2000Stream {
     /// # Errors
     /// If the codestream is damaged or cut short, or `output` does not fit the samples.
     pub fn decode_into(&self, output: &mut [u8], context: &Context) -> Result<()> {
+        self.decode_tiles(output, context)?.into_result()
+    }
+
+    /// As [`decode_into`](Self::decode_into), but for the tiles that are lost, unless all are.
+    pub(super) fn decode_tiles(&self, output: &mut [u8], context: &Context) -> Result<Losses> {
         let samples = self.shape().into_iter().fold(1, usize::saturating_mul);
         let sample_size = output.len() / samples;
         if !matches!(sample_size, 1 | 2 | 4)
@@ -90,7 +100,14 @@ impl Jpeg2000Stream {
             return Err(Error::invalid("the output does not fit the JPEG 2000 samples"));
         }
         let Size { tiles, tile_area, .. } = self.size;
-        let codestream = markers::complete(&self.codestream, tiles)?;
+        let parts = TileParts::find(&self.codestream)?;
+        let lacking = parts
+            .breach
+            .clone()
+            .unwrap_or_else(|| Error::damaged("the JPEG 2000 codestream lacks some of its tiles"));
+        if tiles > MAX_TILES || !(0..tiles as usize).any(|tile| parts.is_whole(tile)) {
+            return Err(lacking);
+        }
         let components = self.order.len() as u64;
         let tile_samples = tile_area.saturating_mul(components);
         context
@@ -100,15 +117,41 @@ impl Jpeg2000Stream {
 
         let mut missing = vec![true; tiles as usize];
         let threads = openjpeg::threads(tile_samples, context);
-        openjpeg::decode(&codestream, threads, context, |tile| {
-            *missing.get_mut(tile.index).ok_or_else(misplaced)? = false;
+        let codestream = parts.closed(&self.codestream, context)?;
+        let outcome = openjpeg::decode(&codestream, threads, context, |tile| {
+            let is_missing = missing.get_mut(tile.index).ok_or_else(misplaced)?;
             match sample_size {
                 1 => self.place::<1>(&tile, output.as_chunks_mut().0),
                 2 => self.place::<2>(&tile, output.as_chunks_mut().0),
                 _ => self.place::<4>(&tile, output.as_chunks_mut().0),
+            }?;
+            *is_missing = !parts.is_whole(tile.index);
+            Ok(())
+        });
+        let cause = match outcome {
+            Err(error) if error.kind() != ErrorKind::Damaged || !missing.contains(&true) => {
+                return Err(error);
             }
-        })?;
-        if missing.contains(&true) { Err(markers::missing_tiles()) } else { Ok(()) }
+            Err(error) if parts.breach.is_none() => error,
+            _ => lacking,
+        };
+        if !missing.contains(&false) {
+            return Err(cause);
+        }
+        let [height, width, _] = self.shape();
+        let mut losses = Losses::within(Area { rows: 0..height, columns: 0..width });
+        for tile in (0..missing.len()).filter(|&tile| missing[tile]) {
+            losses.add(self.size.tile(tile), cause.clone())?;
+        }
+        match parts.trailing_len(&self.codestream) {
+            _ if parts.breach.is_some() => context.remark("the JPEG 2000 end marker is missing"),
+            // DICOM pads a stream to an even length.
+            0 | 1 => {}
+            len => context.remark(format_args!(
+                "{len} bytes follow the JPEG 2000 end marker, and are not read"
+            )),
+        }
+        Ok(losses)
     }
 
     /// Copies each sample of a tile to every pixel that it covers.

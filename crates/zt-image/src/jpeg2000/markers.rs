@@ -1,22 +1,16 @@
-//! The marker segments that give a codestream's size and extent (ISO/IEC 15444-1 annex A).
+//! The marker segments that give a codestream's size (ISO/IEC 15444-1 annex A).
 
-use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
 
 use zt_core::{Error, Result, Source};
 
+use crate::losses::Area;
+
 /// The start of a codestream, and the size marker that must follow it.
 pub(super) const SIGNATURE: [u8; 4] = [0xFF, 0x4F, 0xFF, 0x51];
 
-const START_OF_TILE: [u8; 2] = [0xFF, 0x90];
-const END_OF_CODESTREAM: [u8; 2] = [0xFF, 0xD9];
-
 /// The bytes of a codestream before its list of components.
 const FIXED_SIZE_LEN: usize = 42;
-const TILE_HEADER_LEN: u64 = 12;
-
-/// How far from the end of its container a codestream of unstated length may end.
-const MAX_PADDING: u64 = 16;
 
 /// OpenJPEG holds samples in 32 signed bits.
 const MAX_BITS: u32 = 31;
@@ -42,6 +36,9 @@ pub(super) struct Size {
     pub(super) columns: Range<usize>,
     pub(super) rows: Range<usize>,
     pub(super) tiles: u64,
+    /// Across and down.
+    tile_origin: [usize; 2],
+    tile_size: [usize; 2],
     /// The most pixels in one tile.
     pub(super) tile_area: u64,
     pub(super) components: Vec<Component>,
@@ -79,54 +76,24 @@ impl Size {
             rows: y0..y1,
             tiles: (x1 - tile_x0).div_ceil(tile_width) as u64
                 * (y1 - tile_y0).div_ceil(tile_height) as u64,
+            tile_origin: [tile_x0, tile_y0],
+            tile_size: [tile_width, tile_height],
             tile_area: tile_width.min(x1 - x0) as u64 * tile_height.min(y1 - y0) as u64,
             components: list.as_chunks().0.iter().map(component).collect::<Result<_>>()?,
         })
     }
-}
 
-/// Follows the tile-parts to the end marker, and returns the codestream up to there.
-///
-/// Even in strict mode OpenJPEG accepts a codestream that stops between two tile-parts, and it
-/// allocates for every tile that the header claims.
-pub(super) fn complete(codestream: &Source, tiles: u64) -> Result<Source> {
-    let mut reader = codestream.reader();
-    let mut position = 2;
-    let mut parts = 0;
-    while parts == 0 || codestream.array(position)? != END_OF_CODESTREAM {
-        let mut head = [0; TILE_HEADER_LEN as usize];
-        reader.seek(SeekFrom::Start(position))?;
-        reader.read_exact(&mut head)?;
-        let [first, second, len0, len1, _, _, part_len @ .., _, _] = head;
-        if [first, second] == START_OF_TILE {
-            parts += 1;
-            position = match u32::from_be_bytes(part_len) {
-                0 => end_marker(codestream, position + TILE_HEADER_LEN)?,
-                len => position + u64::from(len),
-            };
-        } else if parts == 0 && first == 0xFF {
-            // Markers FF30 to FF3F have no segment (table A.1).
-            let len = if second >> 4 == 3 { 0 } else { u16::from_be_bytes([len0, len1]) };
-            position += 2 + u64::from(len);
-        } else {
-            return Err(Error::damaged("a JPEG 2000 marker is missing"));
+    /// The pixels of tile number `index` (B.3), counted from the image's corner.
+    pub(super) fn tile(&self, index: usize) -> Area {
+        let [across, down] = [0, 1].map(|axis| (self.tile_origin[axis], self.tile_size[axis]));
+        let in_row = (self.columns.end - across.0).div_ceil(across.1);
+        let span = |image: &Range<usize>, (origin, size): (usize, usize), position: usize| {
+            let edge = |at: usize| (origin + at * size).clamp(image.start, image.end) - image.start;
+            edge(position)..edge(position + 1)
+        };
+        Area {
+            rows: span(&self.rows, down, index / in_row),
+            columns: span(&self.columns, across, index % in_row),
         }
     }
-    if parts < tiles {
-        return Err(missing_tiles());
-    }
-    codestream.slice(0, position + 2)
-}
-
-/// Where the last tile-part ends if it does not say.
-fn end_marker(codestream: &Source, earliest: u64) -> Result<u64> {
-    let start = codestream.size().saturating_sub(MAX_PADDING).max(earliest);
-    let tail = codestream.bytes(start, codestream.size().saturating_sub(start))?;
-    let found = tail.windows(2).rposition(|pair| pair == END_OF_CODESTREAM);
-    let found = found.ok_or_else(|| Error::damaged("the JPEG 2000 codestream is cut short"))?;
-    Ok(start + found as u64)
-}
-
-pub(super) fn missing_tiles() -> Error {
-    Error::damaged("the JPEG 2000 codestream lacks some of its tiles")
 }

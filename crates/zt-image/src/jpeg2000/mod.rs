@@ -5,6 +5,7 @@ pub(crate) mod codestream;
 mod markers;
 mod openjpeg;
 mod read;
+mod tile_parts;
 mod write;
 
 use zt_core::codec::{Confidence, Sink};
@@ -72,6 +73,6 @@ impl Format for Jpeg2000 {
     }
 
     fn write(&self, archive: &Archive, sink: &mut Sink<'_>, context: &Context) -> Result<()> {
-        write::write(archive, self, sink, context)
+        write::write(archive, self.quality, self.codestream, sink, context)
     }
 }

@@ -24,8 +24,8 @@ pub(super) fn entry(source: &Source, transform: Transform, context: &Context) ->
     let dtype = DType::number(if is_bilevel { Kind::Bool } else { Kind::Uint }, size);
     let picture = Picture::new(height, width, dtype.unwrap_or(DType::U32), model);
 
-    let entry = picture.still(transform, move |pixels, context| {
-        stream.decode_into(pixels, context)?;
+    let entry = picture.still_by_rows(transform, move |pixels, intact, context| {
+        let losses = stream.decode_tiles(pixels, context)?;
         match size {
             _ if is_indexed => {}
             1 if is_bilevel => pixels.iter_mut().for_each(|v| *v = u8::from((*v != 0) != signed)),
@@ -36,7 +36,7 @@ pub(super) fn entry(source: &Source, transform: Transform, context: &Context) ->
             }
             _ => finish(&stream, pixels.as_chunks_mut().0, u32::from_ne_bytes, u32::to_ne_bytes),
         }
-        Ok(())
+        losses.report_rows(pixels, intact, context)
     })?;
     let mut attributes = entry.attributes().clone();
     attributes.insert("stored_bits", bits);

@@ -5,7 +5,6 @@ use std::io::Write;
 use zt_core::codec::{Buffer, Sink};
 use zt_core::{Archive, Context, DType, Error, Result};
 
-use super::Jpeg2000;
 use super::boxes::{self, space};
 use super::openjpeg::{self, Settings};
 use crate::raster::{Capacity, Raster};
@@ -28,11 +27,12 @@ const CAPACITY: Capacity = Capacity {
 
 pub(super) fn write(
     archive: &Archive,
-    options: &Jpeg2000,
+    quality: Option<u8>,
+    is_bare: bool,
     sink: &mut Sink<'_>,
     context: &Context,
 ) -> Result<()> {
-    if let Some(quality @ (0 | 101..)) = options.quality {
+    if let Some(quality @ (0 | 101..)) = quality {
         return Err(Error::invalid(format!("the quality is {quality}; use 1 to 100")));
     }
     let raster = Raster::new(archive, &CAPACITY)?;
@@ -45,7 +45,7 @@ pub(super) fn write(
     }
     let space = match raster.model {
         Model::Rgb | Model::Rgba => space::SRGB,
-        Model::Cmyk if options.codestream => {
+        Model::Cmyk if is_bare => {
             return Err(Error::unsupported(
                 "a bare JPEG 2000 codestream cannot hold CMYK; write JP2",
             ));
@@ -61,12 +61,9 @@ pub(super) fn write(
         bits: if is_bilevel { 1 } else { 8 * raster.dtype.size() as u32 },
         tile_side: TILE_SIDE,
         decorrelate: space == space::SRGB && !is_bilevel,
-        fidelity: options
-            .quality
-            .filter(|_| !is_bilevel)
-            .map(|quality| 20.0 + 0.3 * f32::from(quality)),
+        fidelity: quality.filter(|_| !is_bilevel).map(|quality| 20.0 + 0.3 * f32::from(quality)),
     };
-    if !options.codestream {
+    if !is_bare {
         let bits = settings.bits as u8;
         sink.write_all(&boxes::preamble(
             settings.height,

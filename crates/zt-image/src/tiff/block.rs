@@ -13,6 +13,8 @@ use super::{embedded, tag, ycbcr};
 const MAX_GROWTH: u64 = 8;
 const MAX_OVERHEAD: u64 = 64 << 10;
 
+const CUT_AFTER_PIXELS: &str = "a strip or tile is cut short after its last pixel";
+
 /// Memory that is allocated when it is first needed, and used again.
 #[derive(Default)]
 pub(super) struct Scratch(Option<Buffer>);
@@ -53,12 +55,14 @@ impl<'a> BlockReader<'a> {
         }
     }
 
-    /// Fills `output` with the [`rows_to_decode`](Self::rows_to_decode) of a block.
+    /// Fills `output` with the [`rows_to_decode`](Self::rows_to_decode) of a block. After damage,
+    /// `intact` is the number of rows at its top that are right.
     pub(super) fn read(
         &mut self,
         index: usize,
         rows: Range<usize>,
         output: &mut [u8],
+        intact: &mut usize,
     ) -> Result<()> {
         let Self { page, table, context, .. } = *self;
         let (offset, len) = (table.offsets[index], table.lengths.get(index).copied());
@@ -66,52 +70,85 @@ impl<'a> BlockReader<'a> {
             return fill_absent(page, output);
         }
         let stored_len = page.stored_len(rows.len());
-        let in_place = !page.samples.is_packed() && page.subsampling == [1, 1];
         let source = &page.directory.source;
+        let present = source.size().saturating_sub(offset);
+        if present == 0 {
+            return Err(cut_short());
+        }
         // Writers that cannot seek leave the length out, or zero.
         let len = len.filter(|&len| len > 0);
-        let most = (stored_len as u64 * MAX_GROWTH + MAX_OVERHEAD)
-            .min(source.size().saturating_sub(offset));
-        let coded = || source.bytes(offset, len.unwrap_or(most));
+        let is_cut = len.is_some_and(|len| len > present);
+        let most = stored_len as u64 * MAX_GROWTH + MAX_OVERHEAD;
+        let coded = || source.bytes(offset, len.unwrap_or(most).min(present));
 
         let scheme = match page.compression {
             Compression::Image(codec) => {
-                return embedded::decode(page, codec, offset, coded()?, output, context);
+                embedded::decode(page, codec, offset, coded()?, output, intact, context)?;
+                if is_cut {
+                    context.remark(CUT_AFTER_PIXELS);
+                }
+                return Ok(());
             }
             Compression::Bytes(scheme) => Some(scheme),
             Compression::None => None,
         };
+        let in_place = !page.samples.is_packed() && page.subsampling == [1, 1];
         let stored = if in_place { &mut *output } else { self.packed.get(stored_len, context)? };
+        let mut filled = 0;
         if let Some(scheme) = scheme {
             let coded = if page.reversed_bits { reversed(&coded()?) } else { coded()? };
-            if self.expander.expand(scheme, &coded, page.block_width, stored)? < stored_len {
-                return Err(too_short());
+            let outcome =
+                self.expander.expand(scheme, &coded, page.block_width, stored, &mut filled);
+            // Only a cut leaves a true prefix: other damage may lie anywhere before it shows.
+            if !is_cut {
+                outcome?;
+                if filled < stored_len {
+                    return Err(too_short());
+                }
+            } else if filled == stored_len {
+                context.remark(CUT_AFTER_PIXELS);
             }
         } else {
             if len.is_some_and(|len| len < page.stored_len(rows.end) as u64) {
                 return Err(too_short());
             }
-            source.read_at(offset.saturating_add(page.stored_len(rows.start) as u64), stored)?;
+            let skipped = present.min(page.stored_len(rows.start) as u64);
+            filled = (present - skipped).min(stored_len as u64) as usize;
+            source.read_at(offset + skipped, &mut stored[..filled])?;
             if page.reversed_bits {
                 stored.iter_mut().for_each(|byte| *byte = byte.reverse_bits());
             }
         }
+        let [_, together] = page.subsampling;
+        let whole_rows = rows.len().min(filled / page.stored_len(together) * together);
+        self.restore(in_place, &mut output[..whole_rows * page.block_row_len()])?;
+        *intact = whole_rows;
+        if whole_rows < rows.len() { Err(cut_short()) } else { Ok(()) }
+    }
 
+    /// Makes native samples of the stored bytes, which are `in_place` or else in `packed`.
+    fn restore(&mut self, in_place: bool, output: &mut [u8]) -> Result<()> {
+        let page = self.page;
+        let row_len = page.block_row_len();
         if !in_place {
-            let stored = self.packed.get(stored_len, context)?;
+            let stored = self.packed.get(page.stored_len(output.len() / row_len), self.context)?;
             if page.subsampling != [1, 1] {
                 ycbcr::upsample(stored, page.subsampling, page.block_width, output);
                 return Ok(());
             }
-            let rows = output.chunks_exact_mut(page.block_row_len());
+            let rows = output.chunks_exact_mut(row_len);
             for (packed, row) in stored.chunks_exact(page.stored_len(1)).zip(rows) {
                 page.samples.unpack(packed, row);
             }
         }
         output
-            .chunks_exact_mut(page.block_row_len())
+            .chunks_exact_mut(row_len)
             .try_for_each(|row| page.samples.restore(row, page.block_channels(), &mut self.spare))
     }
+}
+
+fn cut_short() -> Error {
+    Error::damaged("cut short: the file ends before its strips or tiles do")
 }
 
 fn too_short() -> Error {

@@ -2,12 +2,12 @@
 
 use std::io::{self, Read};
 
-use libdeflater::{DecompressionError, Decompressor};
-use weezl::{BitOrder, LzwStatus};
 use zt_core::{Error, Result};
+use zt_deflate::{End, Inflater, Stream, Wrapper};
 
 use super::directory::Directory;
 use super::fax::{self, Coding};
+use super::lzw::Lzw;
 use super::tag;
 use crate::packbits::expand_packbits;
 
@@ -101,89 +101,56 @@ impl Compression {
 /// Decompressors, kept from block to block because making one costs more than a short strip.
 #[derive(Default)]
 pub(super) struct Expander {
-    lzw: Option<weezl::decode::Decoder>,
-    deflate: Option<Decompressor>,
+    lzw: Option<Box<Lzw>>,
+    deflate: Inflater,
 }
 
 impl Expander {
-    /// Decompresses until `output` is full or the data ends, and returns the bytes written.
+    /// Decompresses until `output` is full or the data ends. `filled` counts the bytes written,
+    /// which are right even after an error if `input` was merely cut.
     pub(super) fn expand(
         &mut self,
         scheme: Scheme,
         input: &[u8],
         width: usize,
         output: &mut [u8],
-    ) -> Result<usize> {
+        filled: &mut usize,
+    ) -> Result<()> {
         match scheme {
-            Scheme::PackBits => Ok(expand_packbits(input, output)),
-            Scheme::Lzw => self.lzw(input, output),
+            Scheme::PackBits => *filled = expand_packbits(input, output),
+            Scheme::Lzw => *filled = self.lzw.get_or_insert_with(Lzw::new).expand(input, output)?,
             Scheme::Deflate => {
-                match self
-                    .deflate
-                    .get_or_insert_with(Decompressor::new)
-                    .zlib_decompress(input, output)
-                {
-                    // Some writers pad the last strip to the height of the others.
-                    Err(DecompressionError::InsufficientSpace) => {
-                        let mut stream = flate2::bufread::ZlibDecoder::new(input);
-                        let len = fill(&mut stream, output)?;
-                        io::copy(&mut stream, &mut io::sink()).map_err(Error::from_codec)?;
-                        Ok(len)
-                    }
-                    outcome => outcome.map_err(|_| Error::damaged("the deflate data is corrupt")),
+                let inflated = self.deflate.inflate(Wrapper::Zlib, input, output);
+                *filled = if inflated.end == End::Corrupt { 0 } else { inflated.len };
+                // Some writers pad the last strip to the height of the others.
+                if inflated.end == End::Longer {
+                    let mut stream = Stream::new(Wrapper::Zlib, input);
+                    io::copy(&mut stream, &mut io::sink()).map_err(Error::from_codec)?;
+                } else {
+                    inflated.whole()?;
                 }
             }
             Scheme::Lzma => {
-                fill(lzma_rust2::XzReader::new_mem_limit(input, false, LZMA_MEMORY_KIB), output)
+                let stream = lzma_rust2::XzReader::new_mem_limit(input, false, LZMA_MEMORY_KIB);
+                fill(stream, output, filled)?;
             }
             Scheme::Zstd => {
                 let stream = zstd::Decoder::with_buffer(input).map_err(Error::from_codec)?;
-                fill(stream.single_frame(), output)
+                fill(stream.single_frame(), output, filled)?;
             }
-            Scheme::Fax(coding) => fax::decode(coding, input, width, output).map(|()| output.len()),
+            Scheme::Fax(coding) => fax::decode(coding, input, width, output, filled)?,
         }
-    }
-
-    fn lzw(&mut self, mut input: &[u8], output: &mut [u8]) -> Result<usize> {
-        use weezl::decode::Configuration;
-        let build =
-            |configuration: Configuration| configuration.with_yield_on_full_buffer(true).build();
-        let mut reversed;
-        // Before TIFF 5.0 codes were packed from the low bit, which shows in the opening clear code.
-        let decoder = if matches!(input, [0, second, ..] if second & 1 == 1) {
-            reversed = build(Configuration::new(BitOrder::Lsb, 8));
-            &mut reversed
-        } else {
-            self.lzw.get_or_insert_with(|| {
-                build(Configuration::with_tiff_size_switch(BitOrder::Msb, 8))
-            })
-        };
-        decoder.reset();
-        let mut filled = 0;
-        while filled < output.len() {
-            let step = decoder.decode_bytes(input, &mut output[filled..]);
-            input = &input[step.consumed_in..];
-            filled += step.consumed_out;
-            match step.status {
-                Ok(LzwStatus::Ok) => {}
-                Err(_) if filled < output.len() => {
-                    return Err(Error::damaged("the LZW data is corrupt"));
-                }
-                _ => break,
-            }
-        }
-        Ok(filled)
+        Ok(())
     }
 }
 
 /// Reads until `output` is full, then once more, so that a stream which ends there checks its sum.
-fn fill(mut stream: impl Read, mut output: &mut [u8]) -> Result<usize> {
-    let len = output.len();
-    while !output.is_empty() {
-        match stream.read(output).map_err(Error::from_codec)? {
-            0 => return Ok(len - output.len()),
-            read => output = &mut output[read..],
+fn fill(mut stream: impl Read, output: &mut [u8], filled: &mut usize) -> Result<()> {
+    while *filled < output.len() {
+        match stream.read(&mut output[*filled..]).map_err(Error::from_codec)? {
+            0 => return Ok(()),
+            read => *filled += read,
         }
     }
-    stream.read(&mut [0]).map(|_| len).map_err(Error::from_codec)
+    stream.read(&mut [0]).map(drop).map_err(Error::from_codec)
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use zt_core::{ByteOrder, Bytes, Context, Error, Result, Source};
+use zt_core::{ByteOrder, Bytes, Context, Error, ErrorKind, Result, Source};
 
 use super::tag::{self, Tag};
 
@@ -93,13 +93,34 @@ pub(super) struct Directory {
     fields: Bytes,
 }
 
-/// Reads the chain of directories.
-pub(super) fn read_all(source: &Source, context: &Context) -> Result<Vec<Directory>> {
+/// The directories of a file's images.
+pub(super) struct Chain {
+    pub(super) directories: Vec<Directory>,
+    /// Why the chain could not be followed to its end.
+    pub(super) breach: Option<Error>,
+}
+
+pub(super) fn read_chain(source: &Source, context: &Context) -> Result<Chain> {
     let dialect = Dialect::of(&source.array::<8>(0)?)
         .ok_or_else(|| Error::damaged("the TIFF signature is missing"))?;
+    let mut directories = Vec::new();
+    let outcome = follow(source, dialect, &mut directories, context);
+    directories.retain(|directory| !directory.is_metadata());
+    match outcome {
+        Err(error) if directories.is_empty() || error.kind() != ErrorKind::Damaged => Err(error),
+        _ if directories.is_empty() => Err(Error::damaged("there is no image")),
+        _ => Ok(Chain { directories, breach: outcome.err() }),
+    }
+}
+
+fn follow(
+    source: &Source,
+    dialect: Dialect,
+    directories: &mut Vec<Directory>,
+    context: &Context,
+) -> Result<()> {
     let (word, count_len) = (dialect.word() as u64, dialect.count_len() as u64);
     let mut offset = dialect.integer(&source.bytes(word, word)?);
-    let mut directories = Vec::new();
     let mut visited = HashSet::new();
     let mut total = 0;
     while offset != 0 && visited.insert(offset) {
@@ -107,21 +128,22 @@ pub(super) fn read_all(source: &Source, context: &Context) -> Result<Vec<Directo
         if count > MAX_FIELDS {
             return Err(Error::damaged(format!("a directory claims {count} fields")));
         }
-        let len = count * dialect.field_len() as u64;
+        let (start, len) = (offset + count_len, count * dialect.field_len() as u64);
         total += len;
         context.check_interrupt()?;
         context.limits().check_header_bytes(total)?;
         context.limits().check_entries(visited.len() as u64)?;
-        let bytes = source.bytes(offset + count_len, len + word)?;
+        // The offset of the next directory follows the fields, and may be all that a cut took.
+        let is_linked = start + len + word <= source.size();
+        let bytes = source.bytes(start, if is_linked { len + word } else { len })?;
         let next = dialect.integer(&bytes[len as usize..]);
         directories.push(Directory { source: source.clone(), dialect, offset, fields: bytes });
+        if !is_linked {
+            return Err(Error::damaged("cut short: a directory lacks its end"));
+        }
         offset = next;
     }
-    directories.retain(|directory| !directory.is_metadata());
-    if directories.is_empty() {
-        return Err(Error::damaged("there is no image"));
-    }
-    Ok(directories)
+    Ok(())
 }
 
 impl Directory {

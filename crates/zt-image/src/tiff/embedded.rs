@@ -12,24 +12,29 @@ const START_OF_JPEG: [u8; 2] = [0xFF, 0xD8];
 /// Far above the four tables of each kind that a JPEG stream can use.
 const LONGEST_TABLES: usize = 1 << 20;
 
-/// Fills `output` with whole rows of the block whose bytes, `coded`, lie at `offset`.
+/// Fills `output` with whole rows of the block whose bytes, `coded`, lie at `offset`. After
+/// damage, `intact` is the number of rows at its top that are right.
 pub(super) fn decode(
     page: &Page,
     codec: Codec,
     offset: u64,
     coded: Bytes,
     output: &mut [u8],
+    intact: &mut usize,
     context: &Context,
 ) -> Result<()> {
     match codec {
         Codec::Jpeg => match &page.directory.bytes(tag::JPEG_TABLES, LONGEST_TABLES)?[..] {
-            [] => jpeg(page, &JpegStream::new(&coded)?, output, context),
-            tables => jpeg(page, &JpegStream::with_tables(tables, &coded)?, output, context),
+            [] => jpeg(page, &JpegStream::new(&coded)?, output, intact, context),
+            tables => {
+                jpeg(page, &JpegStream::with_tables(tables, &coded)?, output, intact, context)
+            }
         },
         Codec::OldJpeg => jpeg(
             page,
             &JpegStream::new(&old_jpeg(page, offset, coded)?)?.repeating_chroma(),
             output,
+            intact,
             context,
         ),
         #[cfg(feature = "jpeg2000")]
@@ -39,23 +44,28 @@ pub(super) fn decode(
             let decode = |samples: &mut [u8]| stream.decode_into(samples, context);
             crop(page, stream.shape(), output, context, decode)
         }
-        #[cfg(not(feature = "jpeg2000"))]
-        Codec::Jpeg2000 | Codec::Jpeg2000Ycbcr => Err(missing_feature(codec)),
         #[cfg(feature = "webp")]
         Codec::Webp => webp(page, coded, output, context),
-        #[cfg(not(feature = "webp"))]
-        Codec::Webp => Err(missing_feature(codec)),
-        Codec::Other(code) => Err(Error::unsupported(format!(
-            "TIFF compression {code} ({}) is not read; save the file with deflate or LZW",
-            Compression::Image(codec).name()
-        ))),
+        _ => Err(obstacle(page).unwrap_or_else(mismatch)),
     }
 }
 
-#[cfg(not(all(feature = "jpeg2000", feature = "webp")))]
-fn missing_feature(codec: Codec) -> Error {
-    let name = Compression::Image(codec).name();
-    Error::unsupported(format!("TIFF with {name} compression needs the {name:?} feature"))
+/// Why the page's codec is not there, if it is not.
+pub(super) fn obstacle(page: &Page) -> Option<Error> {
+    let Compression::Image(codec) = page.compression else { return None };
+    let name = page.compression.name();
+    let is_built = match codec {
+        Codec::Jpeg | Codec::OldJpeg => true,
+        Codec::Jpeg2000 | Codec::Jpeg2000Ycbcr => cfg!(feature = "jpeg2000"),
+        Codec::Webp => cfg!(feature = "webp"),
+        Codec::Other(code) => {
+            return Some(Error::unsupported(format!(
+                "TIFF compression {code} ({name}) is not read; save the file with deflate or LZW"
+            )));
+        }
+    };
+    let lacking = || format!("TIFF with {name} compression needs the \"{name}\" feature");
+    (!is_built).then(|| Error::unsupported(lacking()))
 }
 
 #[cfg(feature = "webp")]
@@ -67,7 +77,8 @@ fn webp(page: &Page, coded: Bytes, output: &mut [u8], context: &Context) -> Resu
     // The encoder leaves out the opacity of a block that is opaque.
     let color = if page.block_channels() == 4 { Color::Rgba } else { Color::Rgb };
     let webp = Webp::new().transform(Transform::new().color(color));
-    let archive = webp.open(&Source::from_bytes(coded), context)?;
+    // The page, not the block, says which of its rows are lost.
+    let archive = webp.open(&Source::from_bytes(coded), &context.clone().with_salvage(false))?;
     let image = archive.primary()?;
     let shape = image.exact_shape()?.try_into().ok().filter(|_| page.samples.dtype == DType::U8);
     let shape = shape.ok_or_else(mismatch)?;
@@ -82,13 +93,21 @@ pub(super) fn gives_rgb(page: &Page) -> bool {
 }
 
 /// The page, not the stream's markers, says what the components are (Technical Note 2).
-fn jpeg(page: &Page, stream: &JpegStream<'_>, output: &mut [u8], context: &Context) -> Result<()> {
+fn jpeg(
+    page: &Page,
+    stream: &JpegStream<'_>,
+    output: &mut [u8],
+    intact: &mut usize,
+    context: &Context,
+) -> Result<()> {
     if stream.precision().div_ceil(8) as usize != page.samples.dtype.size() {
         return Err(mismatch());
     }
     let color = if gives_rgb(page) { JpegColor::FromYcc } else { JpegColor::Stored };
     let shape = [stream.height(), stream.width(), stream.components()];
-    crop(page, shape, output, context, |samples| stream.decode(color, samples, context))
+    crop(page, shape, output, context, |samples| {
+        stream.decode_by_rows(color, samples, intact, context)
+    })
 }
 
 /// The one layout of old-style JPEG that its writers agree on: a single, complete stream.
@@ -123,9 +142,9 @@ fn crop(
         return decode(output);
     }
     let mut whole = context.allocate(height.saturating_mul(page.block_row_len()))?;
-    decode(&mut whole)?;
+    let outcome = decode(&mut whole);
     output.copy_from_slice(&whole[..output.len()]);
-    Ok(())
+    outcome
 }
 
 fn mismatch() -> Error {

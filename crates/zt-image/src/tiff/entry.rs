@@ -4,14 +4,13 @@ use std::sync::Arc;
 
 use zt_core::codec::{Decoder, Layout, Output, Verification};
 use zt_core::{Attributes, Context, Entry, Integrity, Result};
-use zt_picture::Request;
+use zt_picture::{Conversion, Model, Request, Stack, Transform};
 
+use super::embedded;
 use super::page::{Page, Table};
 use super::photometry::Photometry;
 use super::window::{Windows, split};
-use zt_picture::Model;
-use zt_picture::Stack;
-use zt_picture::{Conversion, Transform};
+use crate::losses::{Area, Losses};
 
 /// The most strips whose offsets are read on opening, to see whether they lie in one piece.
 const MAX_PROBED_STRIPS: usize = 256;
@@ -25,20 +24,20 @@ pub(super) struct Frame {
     page: Page,
     photometry: Arc<Photometry>,
     conversion: Arc<Conversion>,
-    is_unconverted: bool,
+    /// Whether the caller asks for no change. A palette is expanded even then.
+    is_untransformed: bool,
 }
 
 impl Frame {
     pub(super) fn new(page: Page, transform: Transform, is_array: bool) -> Result<Self> {
         let photometry = Photometry::read(&page, Request::of(transform).color, is_array)?;
         let conversion = Conversion::new(&photometry.picture, transform)?;
-        let is_unconverted =
-            transform == Transform::new() && !matches!(photometry.picture.model, Model::Palette(_));
+        let is_untransformed = transform == Transform::new();
         Ok(Self {
             page,
             photometry: photometry.into(),
             conversion: conversion.into(),
-            is_unconverted,
+            is_untransformed,
         })
     }
 
@@ -58,6 +57,28 @@ impl Frame {
         key(self) == key(other)
     }
 
+    fn is_unconverted(&self) -> bool {
+        self.is_untransformed && !matches!(self.photometry.picture.model, Model::Palette(_))
+    }
+
+    /// Fills `pixels` with `window` of the page, but for what is lost.
+    fn decode(&self, window: &Area, pixels: &mut [u8], context: &Context) -> Result<Losses> {
+        match self.page.table(context) {
+            Ok(table) => self.windows(&table).decode(window, pixels, context),
+            Err(error) => {
+                let mut losses = Losses::within(window.clone());
+                losses.add(window.clone(), error).map(|()| losses)
+            }
+        }
+    }
+
+    /// The conversion that starts from no more of the page than it needs, and that part.
+    fn narrowed(&self) -> Result<(Conversion, Area)> {
+        let needed = self.conversion.needed();
+        let window = Area { rows: needed.rows(), columns: needed.columns() };
+        Ok(((*self.conversion).clone().with_input(needed)?, window))
+    }
+
     fn attributes(&self) -> Attributes {
         let converted = self.conversion.attributes();
         let all = converted.iter().chain(self.photometry.attributes.iter());
@@ -71,10 +92,14 @@ impl Frame {
     /// Where the array lies, if the file holds it as it is.
     fn raw_offset(&self, context: &Context) -> Option<u64> {
         let page = &self.page;
-        let as_stored = self.photometry.is_identity() && self.is_unconverted;
+        let as_stored = self.photometry.is_identity() && self.is_unconverted();
         let plain = page.has_seekable_rows()
             && !(page.planar || page.reversed_bits || page.samples.is_packed());
-        (as_stored && plain).then(|| page.contiguous_offset(&page.table(context).ok()?))?
+        let offset =
+            (as_stored && plain).then(|| page.contiguous_offset(&page.table(context).ok()?))??;
+        // What is left of a page that is cut takes a decoder to salvage.
+        let len = page.stored_len(page.height) as u64;
+        page.directory.source.slice(offset, len).is_ok().then_some(offset)
     }
 }
 
@@ -90,13 +115,24 @@ pub(super) fn describe(frames: Vec<Frame>, context: &Context) -> Result<Entry> {
             attributes = shared.map(|(name, value)| (name, value.clone())).collect();
         }
     }
+    let obstacle = embedded::obstacle(&first.page);
     let stack = Stack { conversion: (*first.conversion).clone(), count: frames.len() };
-    let entry = match raw(&frames, context) {
-        Some(entry) => entry,
-        None if frames.len() == 1 && first.is_unconverted => stack.entry(Still(first))?,
-        None => stack.entry(Pages { stack: stack.clone(), frames })?,
+    let entry = match (raw(&frames, context), frames.len()) {
+        (Some(entry), _) => entry,
+        (None, 1) if first.is_unconverted() => stack.entry(Still(first))?,
+        (None, 1) => {
+            let (conversion, window) = first.narrowed()?;
+            conversion.still_by_rows(move |pixels, intact, context| {
+                first.decode(&window, pixels, context)?.report_rows(pixels, intact, context)
+            })?
+        }
+        _ => stack.entry(Pages { stack: stack.clone(), frames })?,
     };
-    Ok(entry.with_attributes(attributes))
+    let entry = entry.with_attributes(attributes);
+    Ok(match obstacle {
+        Some(error) => entry.with_obstacle(error),
+        None => entry,
+    })
 }
 
 /// The entry of evenly spaced, uncompressed frames, which a mapped file lends without a copy.
@@ -110,9 +146,11 @@ fn raw(frames: &[Frame], context: &Context) -> Option<Entry> {
         .offset(offsets[0])
         .byte_order(page.samples.order);
     let (dtype, [height, width, channels]) = (conversion.dtype().clone(), conversion.shape());
+    let axes = conversion.frame_axes();
     let [first, second, ..] = offsets[..] else {
-        let shape = &[height, width, channels][..if channels == 1 { 2 } else { 3 }];
-        return Entry::raw("image", dtype, shape, layout).ok();
+        let rank = if channels == 1 { 2 } else { 3 };
+        let entry = Entry::raw("image", dtype, &[height, width, channels][..rank], layout).ok()?;
+        return Some(entry.with_axes(&axes[1..=rank]));
     };
     let stride = second.checked_sub(first)?;
     if offsets.windows(2).any(|pair| pair[1].checked_sub(pair[0]) != Some(stride)) {
@@ -120,7 +158,8 @@ fn raw(frames: &[Frame], context: &Context) -> Option<Entry> {
     }
     let within = [page.block_row_len(), page.pixel_len(), dtype.size()].map(|len| len as u64);
     let layout = layout.strides([&[stride], &within[..]].concat());
-    Entry::raw("image", dtype, &[frames.len(), height, width, channels], layout).ok()
+    let shape = [frames.len(), height, width, channels];
+    Some(Entry::raw("image", dtype, &shape, layout).ok()?.with_axes(axes))
 }
 
 fn verify(frames: &[Frame], verification: &Verification<'_>) -> Result<Integrity> {
@@ -143,12 +182,17 @@ impl Decoder for Pages {
     fn decode(&self, output: &mut Output<'_>, context: &Context) -> Result<()> {
         let decode = |(index, slot): (usize, &mut [u8])| {
             let frame = &self.frames[index];
-            let Page { height, width, .. } = frame.page;
-            let table = frame.page.table(context)?;
-            let windows = frame.windows(&table);
-            frame
-                .conversion
-                .fill(slot, context, |pixels| windows.decode(0..height, 0..width, pixels, context))
+            let (conversion, window) = frame.narrowed()?;
+            let mut lost = None;
+            conversion.fill(slot, context, |pixels| {
+                let losses = lost.insert(frame.decode(&window, pixels, context)?);
+                losses.salvage(pixels, Some(index), context)
+            })?;
+            // A palette has given a colour to the zeros.
+            if let Some(losses) = lost.filter(|_| frame.is_untransformed) {
+                losses.erase(slot);
+            }
+            Ok(())
         };
         let mut slots = self.stack.slots(output)?;
         if self.stack.conversion.stored().byte_len()?.saturating_mul(slots.len()) < PARALLEL_BYTES {
@@ -182,7 +226,8 @@ impl Decoder for Still {
         let (rows, columns) = (output.rows(), &output.axes()[1]);
         let bytes = output.bytes()?;
         if let (Some(rows), Some(columns)) = (rows.as_range(), columns.as_range()) {
-            windows.decode(rows, columns, bytes, context)?;
+            let losses = windows.decode(&Area { rows, columns }, bytes, context)?;
+            losses.salvage(bytes, None, context)?;
         } else {
             let (pixel_len, span) = (photometry.picture.pixel_len(), columns.bounds());
             let mut rest = bytes;
@@ -194,7 +239,8 @@ impl Decoder for Still {
             context.for_each(bands, |(slots, part)| {
                 let band = rows.get(slots.start)..rows.get(slots.end - 1) + 1;
                 let mut window = context.allocate(band.len() * span.len() * pixel_len)?;
-                windows.decode(band.clone(), span.clone(), &mut window, context)?;
+                let area = Area { rows: band.clone(), columns: span.clone() };
+                windows.decode(&area, &mut window, context)?.salvage(&mut window, None, context)?;
                 let wanted = slots.flat_map(|slot| {
                     let row = (rows.get(slot) - band.start) * span.len();
                     columns.iter().map(move |column| row + column - span.start)

@@ -25,8 +25,15 @@ pub(super) enum Coding {
     Group4,
 }
 
-/// Fills `output` with rows of `width` bits, in which the coding's black is 1.
-pub(super) fn decode(coding: Coding, input: &[u8], width: usize, output: &mut [u8]) -> Result<()> {
+/// Fills `output` with rows of `width` bits, in which the coding's black is 1, and counts the
+/// bytes of whole rows in `filled`.
+pub(super) fn decode(
+    coding: Coding,
+    input: &[u8],
+    width: usize,
+    output: &mut [u8],
+    filled: &mut usize,
+) -> Result<()> {
     let mut lines =
         Lines { bits: Bits { input, position: 0 }, width, above: vec![], changes: vec![] };
     output.fill(0);
@@ -37,6 +44,7 @@ pub(super) fn decode(coding: Coding, input: &[u8], width: usize, output: &mut [u
         for run in lines.changes.chunks(2) {
             set_bits(row, run[0], run.get(1).copied().unwrap_or(width));
         }
+        *filled += row.len();
     }
     Ok(())
 }

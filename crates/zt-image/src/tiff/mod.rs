@@ -6,6 +6,7 @@ mod directory;
 mod embedded;
 mod entry;
 mod fax;
+mod lzw;
 mod page;
 mod photometry;
 mod samples;
@@ -66,7 +67,7 @@ impl Format for Tiff {
     }
 
     fn parse(&self, source: &Source, context: &Context) -> Result<Archive> {
-        stack::list(&directory::read_all(source, context)?, self.transform, context)
+        stack::list(directory::read_chain(source, context)?, self.transform, context)
     }
 
     fn can_write(&self) -> bool {

@@ -5,13 +5,17 @@
 use std::sync::Arc;
 
 use zt_core::{Attributes, DType, Error, Kind, Result};
+use zt_picture::{Color, Model, Orientation, Picture};
 
 use super::compression::{Codec, Compression, Scheme};
+use super::directory::Directory;
 use super::page::Page;
 use super::tag::{self, extra_sample, photometric};
 use super::{block, embedded, ycbcr};
-use zt_picture::Color;
-use zt_picture::{Model, Orientation, Picture};
+use crate::exif;
+
+/// How much of a page's XMP is searched for an orientation.
+const LONGEST_XMP: usize = 256 << 10;
 
 type Palette = Arc<[[u8; 4]]>;
 
@@ -52,8 +56,7 @@ impl Photometry {
             Picture::new(page.height, page.width, page.samples.dtype.clone(), Model::Gray);
         picture.bits = page.samples.bits as u32;
         picture.checksummed = matches!(page.compression, Compression::Bytes(Scheme::Deflate));
-        let orientation = directory.integer(tag::ORIENTATION).unwrap_or_default().unwrap_or(1);
-        picture.orientation = Orientation::from_exif(orientation.try_into().unwrap_or(1));
+        picture.orientation = orientation(directory).unwrap_or_default();
         let mut this = Self {
             picture,
             attributes: [("compression", page.compression.name())].into_iter().collect(),
@@ -260,5 +263,13 @@ impl Photometry {
                 None => to.copy_from_slice(&from[..to.len()]),
             }
         }
+    }
+}
+
+/// As in Pillow, XMP counts only without the field. Broken metadata means upright.
+fn orientation(directory: &Directory) -> Option<Orientation> {
+    match directory.integer(tag::ORIENTATION).ok()? {
+        Some(value) => Some(Orientation::from_exif(value.try_into().ok()?)),
+        None => exif::xmp_orientation(&directory.bytes(tag::XMP, LONGEST_XMP).ok()?),
     }
 }

@@ -1,21 +1,18 @@
 //! Sorts the pages of a file into entries.
 
 use zt_core::{Archive, Context, Entry, Error, ErrorKind, Result};
+use zt_picture::Transform;
 
-use super::directory::Directory;
+use super::directory::Chain;
 use super::entry::{self, Frame};
 use super::page::{self, Page};
 use super::tag;
-use zt_picture::Transform;
 
 /// How tifffile's description of an array starts, and ours.
 pub(super) const SHAPE_PREFIX: &str = "{\"shape\": [";
 
-pub(super) fn list(
-    directories: &[Directory],
-    transform: Transform,
-    context: &Context,
-) -> Result<Archive> {
+pub(super) fn list(chain: Chain, transform: Transform, context: &Context) -> Result<Archive> {
+    let Chain { directories, mut breach } = chain;
     let mut archive = Archive::new();
     let description = directories[0].text(tag::DESCRIPTION)?.unwrap_or_default();
     let is_array = description.starts_with(SHAPE_PREFIX);
@@ -23,19 +20,39 @@ pub(super) fn list(
 
     let (mut main, mut auxiliary) = (Vec::new(), Vec::new());
     let mut total = 0_u64;
-    for directory in directories {
+    let mut stated_pages = None;
+    for (position, directory) in directories.iter().enumerate() {
         let frames = Page::read(directory).and_then(|page| {
             let (count, stride) = implied_pages(&page, directories.len() == 1, is_array, context)?;
-            total = total.saturating_add(count);
-            context.limits().check_entries(total)?;
+            context.limits().check_entries(total.saturating_add(count))?;
+            if position == 0 {
+                stated_pages = described_pages(&description, &page);
+            }
             let frame = Frame::new(page, transform, is_array)?;
+            total = total.saturating_add(count);
             Ok((0..count).map(|index| frame.shifted(index * stride)).collect::<Vec<_>>())
         });
         match frames {
             _ if has_main && page::is_auxiliary(directory) => auxiliary.push(frames),
+            // A cut that takes the values of the last directory is one just before it.
+            Err(error)
+                if error.kind() == ErrorKind::Damaged
+                    && !main.is_empty()
+                    && position + 1 == directories.len() =>
+            {
+                breach = Some(error);
+            }
             // Without this page there is no telling whether the others are the whole stack.
             Err(error) if error.kind() != ErrorKind::Unsupported => return Err(error),
             _ => main.push(frames),
+        }
+    }
+    if let Some(error) = breach {
+        let outcome = format!("any pages after page {} are missing", total.saturating_sub(1));
+        // The chain itself does not say how many pages there are, nor that a next one is an image.
+        match stated_pages {
+            Some(stated) if stated > total => context.salvage(error, outcome)?,
+            _ => context.warn(format_args!("{}; {outcome}", error.message()))?,
         }
     }
     if main
@@ -78,10 +95,8 @@ fn implied_pages(
     }
     let description = directory.text(tag::DESCRIPTION)?.unwrap_or_default();
     let is_imagej = description.starts_with("ImageJ=");
-    let count = if is_imagej {
-        description.lines().find_map(|line| line.strip_prefix("images=")?.trim().parse().ok())
-    } else if description.contains("\"truncated\": true") {
-        elements(&description).map(|all| all / (page.height * page.width * page.channels) as u64)
+    let count = if is_imagej || description.contains("\"truncated\": true") {
+        described_pages(&description, page)
     } else {
         Some(directory.count(tag::METAMORPH_PLANES))
     };
@@ -98,7 +113,21 @@ fn implied_pages(
     if is_imagej && is_excerpt && stack.is_err() {
         return Ok((1, 0));
     }
-    stack.map(|_| (count, stride))
+    // Pages that a cut has taken fail when they are read, and spare those before them.
+    count
+        .checked_mul(stride)
+        .map(|_| (count, stride))
+        .ok_or_else(|| Error::damaged(format!("a stack claims {count} pages")))
+}
+
+/// How many pages like `page` there are according to ImageJ's or tifffile's description.
+fn described_pages(description: &str, page: &Page) -> Option<u64> {
+    if description.starts_with("ImageJ=") {
+        return description
+            .lines()
+            .find_map(|line| line.strip_prefix("images=")?.trim().parse().ok());
+    }
+    elements(description).map(|all| all / (page.height * page.width * page.channels) as u64)
 }
 
 /// The number of elements in the shape that a description gives.

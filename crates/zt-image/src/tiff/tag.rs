@@ -35,6 +35,7 @@ pub(super) const JPEG_INTERCHANGE_FORMAT: Tag = 513;
 pub(super) const YCBCR_COEFFICIENTS: Tag = 529;
 pub(super) const YCBCR_SUBSAMPLING: Tag = 530;
 pub(super) const REFERENCE_BLACK_WHITE: Tag = 532;
+pub(super) const XMP: Tag = 700;
 pub(super) const IMAGE_DEPTH: Tag = 32997;
 /// MetaMorph's UIC2, which has a value for each plane of a stack.
 pub(super) const METAMORPH_PLANES: Tag = 33629;

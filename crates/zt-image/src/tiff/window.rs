@@ -7,6 +7,7 @@ use zt_core::{Context, Result};
 use super::block::{BlockReader, Scratch};
 use super::page::{Page, Table};
 use super::photometry::Photometry;
+use crate::losses::{Area, Losses};
 
 /// The least output that one thread takes on at a time.
 const SHARE_BYTES: usize = 256 << 10;
@@ -19,30 +20,33 @@ pub(super) struct Windows<'a> {
 }
 
 impl Windows<'_> {
-    /// Fills `output` with the picture's pixels in `rows` and `columns`.
+    /// Fills `output` with the picture's pixels in `window`, but for those that are lost.
     pub(super) fn decode(
         &self,
-        rows: Range<usize>,
-        columns: Range<usize>,
+        window: &Area,
         mut output: &mut [u8],
         context: &Context,
-    ) -> Result<()> {
-        let row_len = output.len() / rows.len();
+    ) -> Result<Losses> {
+        let row_len = output.len() / window.rows.len();
         let share = (SHARE_BYTES / row_len).max(1).next_multiple_of(self.page.granule());
-        let shares = split(rows, share).map(|rows| {
+        let shares = split(window.rows.clone(), share).map(|rows| {
             let part = output.split_off_mut(..rows.len() * row_len).unwrap_or_default();
             (rows, part)
         });
-        context.for_each(shares, |(rows, output)| {
+        let columns = &window.columns;
+        let parts = context.map(shares, |(rows, output)| {
             if self.photometry.keeps_channels() {
-                return self.decode_stored(rows, &columns, output, context);
+                return self.decode_stored(rows, columns, output, context);
             }
             let mut stored =
                 context.allocate(rows.len() * columns.len() * self.page.pixel_len())?;
-            self.decode_stored(rows, &columns, &mut stored, context)?;
+            let losses = self.decode_stored(rows, columns, &mut stored, context)?;
             self.photometry.rearrange(&stored, output);
-            Ok(())
-        })
+            Ok(losses)
+        })?;
+        let mut losses = Losses::within(window.clone());
+        parts.into_iter().for_each(|part| losses.append(part));
+        Ok(losses)
     }
 
     fn decode_stored(
@@ -51,7 +55,8 @@ impl Windows<'_> {
         columns: &Range<usize>,
         output: &mut [u8],
         context: &Context,
-    ) -> Result<()> {
+    ) -> Result<Losses> {
+        let mut losses = Losses::within(Area { rows: rows.clone(), columns: columns.clone() });
         let page = self.page;
         let (pixel_len, block_row_len) = (page.pixel_len(), page.block_row_len());
         let (row_len, part_len) = (columns.len() * pixel_len, pixel_len / page.planes());
@@ -68,13 +73,23 @@ impl Windows<'_> {
                     context.check_interrupt()?;
                     let across = span.start / page.block_width;
                     let index = (plane * page.blocks_down() + down) * page.blocks_across() + across;
+                    let mut read = |block: &mut [u8]| {
+                        let mut intact = 0;
+                        let outcome = reader.read(index, decoded.clone(), block, &mut intact);
+                        // A cut leaves the rows above it, which may be all that are wanted. Damage
+                        // after the last row must still be heard of.
+                        let intact = if intact == decoded.len() { 0 } else { intact };
+                        let rows = band.start.max(top + decoded.start + intact)..band.end;
+                        let lost = Area { rows, columns: span.clone() };
+                        outcome.or_else(|error| losses.add(lost, error))
+                    };
                     let is_whole = decoded == wanted && span.len() == page.block_width;
                     if is_whole && span == *columns && !page.planar {
-                        reader.read(index, decoded.clone(), output)?;
+                        read(output)?;
                         continue;
                     }
                     let block = scratch.get(decoded.len() * block_row_len, context)?;
-                    reader.read(index, decoded.clone(), block)?;
+                    read(block)?;
                     let block_rows =
                         block.chunks_exact(block_row_len).skip(wanted.start - decoded.start);
                     for (from, to) in block_rows.zip(output.chunks_exact_mut(row_len)) {
@@ -88,12 +103,15 @@ impl Windows<'_> {
             }
         }
         self.photometry.adjust(output);
-        Ok(())
+        Ok(losses)
     }
 }
 
 /// Cuts `range` at the multiples of `step`.
-pub(super) fn split(range: Range<usize>, step: usize) -> impl Iterator<Item = Range<usize>> {
+pub(super) fn split(
+    range: Range<usize>,
+    step: usize,
+) -> impl ExactSizeIterator<Item = Range<usize>> {
     (range.start / step..range.end.div_ceil(step))
         .map(move |part| (part * step).max(range.start)..((part + 1) * step).min(range.end))
 }

@@ -2,9 +2,9 @@
 
 use std::io::Write;
 
-use libdeflater::{CompressionLvl, Compressor};
 use zt_core::codec::Sink;
 use zt_core::{Archive, ByteOrder, Bytes, Context, DType, Error, Kind, Result};
+use zt_deflate::{Deflater, Wrapper};
 
 use super::directory::{Dialect, kind};
 use super::stack::SHAPE_PREFIX;
@@ -195,7 +195,6 @@ impl<'a> Writer<'a> {
     }
 
     fn deflate(&self, frame: &[u8], context: &Context) -> Result<Vec<Vec<u8>>> {
-        let level = CompressionLvl::new(self.level.into()).unwrap_or_default();
         context.map(frame.chunks(self.rows_per_strip * self.row_len), |strip| {
             let mut differences = Vec::new();
             if self.is_predicted() {
@@ -205,11 +204,8 @@ impl<'a> Writer<'a> {
                     samples::difference(row, self.bits / 8, self.raster.channels(), output);
                 }
             }
-            let mut compressor = Compressor::new(level);
-            let mut deflated = vec![0_u8; compressor.zlib_compress_bound(strip.len())];
             let input = if self.is_predicted() { &differences } else { strip };
-            let len = compressor.zlib_compress(input, &mut deflated).map_err(Error::unsupported)?;
-            Ok(deflated[..len].to_vec())
+            Deflater::new(self.level)?.deflate(Wrapper::Zlib, input)
         })
     }
 

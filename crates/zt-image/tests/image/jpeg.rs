@@ -161,3 +161,14 @@ fn what_jpeg_cannot_hold_is_refused() {
     let error = encode(&Jpeg::new().quality(0), zeros(&[2, 2])).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::InvalidArgument);
 }
+
+#[test]
+fn an_orientation_in_xmp_counts_where_exif_has_none() {
+    let xmp = b"http://ns.adobe.com/xap/1.0/\0<rdf:Description tiff:Orientation=\"8\"/>";
+    let segment = [&[0xFF, 0xE1, 0, xmp.len() as u8 + 2], &xmp[..]].concat();
+    for (name, want) in [("baseline", 8), ("orientation_6", 6)] {
+        let file = fixture(&format!("jpeg/{name}.jpg"));
+        let archive = open(&Jpeg::new(), &[&file[..2], &segment, &file[2..]].concat()).unwrap();
+        assert_eq!(archive.primary().unwrap().attributes().get("orientation"), Some(&want.into()));
+    }
+}

@@ -2,6 +2,7 @@ use zt_image::Jpeg2000;
 use zt_image::zt_core::{DType, ErrorKind, Tensor};
 use zt_npy::Npy;
 
+use crate::cuts::{assert_true_prefix, family, remarks, salvaged};
 use crate::fixtures::{assert_same, decode, encode, fixture, largest_difference, open};
 
 const START_OF_TILE: [u8; 4] = [0xFF, 0x90, 0, 10];
@@ -101,4 +102,33 @@ fn headers_alone_give_the_shape() {
     assert_eq!(image.exact_shape().unwrap(), [35, 45]);
     assert_eq!(image.attributes().get("stored_bits"), Some(&12.into()));
     assert_eq!(archive.verify().unwrap_err().kind(), ErrorKind::Damaged);
+}
+
+#[test]
+fn a_cut_leaves_whole_tiles_and_zeros() {
+    for name in family("jpeg2000", &[".jp2", ".j2k", ".j2c"]) {
+        let file = fixture(&name);
+        let whole = decode(&Jpeg2000::new(), &file).unwrap();
+        for len in (0..file.len()).rev().step_by(41) {
+            let what = format!("{name} cut to {len}");
+            assert_true_prefix(&Jpeg2000::new(), &file[..len], &whole, &what);
+        }
+    }
+    let file = fixture("jpeg2000/tiles.j2k");
+    let (_, warnings) = salvaged(&Jpeg2000::new(), &file[..last_tile(&file) + 14]).unwrap();
+    assert!(
+        warnings.contains("to 44 of rows") && warnings.ends_with("to 34 are zeros"),
+        "{warnings}"
+    );
+}
+
+#[test]
+fn a_missing_end_marker_and_trailing_bytes_are_only_remarked_on() {
+    let file = fixture("jpeg2000/tiles.j2k");
+    let trailing = [&file[..], b"more"].concat();
+    for (untidy, remark) in [(&file[..file.len() - 2], "is missing"), (&trailing, "4 bytes")] {
+        let [ours, whole] = [untidy, &file].map(|file| decode(&Jpeg2000::new(), file).unwrap());
+        assert_same(&ours, &whole);
+        assert!(remarks(&Jpeg2000::new(), untidy).contains(remark));
+    }
 }

@@ -8,9 +8,9 @@ use zune_jpeg::zune_core::options::DecoderOptions;
 use crate::fixtures::*;
 use crate::jpeg::take_segments;
 
-const END: [u8; 2] = [0xFF, 0xD9];
+pub(crate) const END: [u8; 2] = [0xFF, 0xD9];
 
-const HUFFMAN_CODED: [&str; 9] = [
+pub(crate) const HUFFMAN_CODED: [&str; 9] = [
     "baseline",
     "gray",
     "progressive",
@@ -22,19 +22,19 @@ const HUFFMAN_CODED: [&str; 9] = [
     "lossless_restarts",
 ];
 
-fn jpeg(name: &str) -> Vec<u8> {
+pub(crate) fn jpeg(name: &str) -> Vec<u8> {
     fixture(&format!("jpeg/{name}.jpg"))
 }
 
-fn first_scan(file: &[u8]) -> usize {
+pub(crate) fn first_scan(file: &[u8]) -> usize {
     file.windows(2).position(|marker| marker == [0xFF, 0xDA]).unwrap() + 14
 }
 
 #[test]
-fn every_cut_fails_with_or_without_an_end_marker() {
+fn every_cut_into_the_scans_fails_with_or_without_an_end_marker() {
     for name in HUFFMAN_CODED {
         let file = jpeg(name);
-        for len in 0..file.len() {
+        for len in 0..file.len() - END.len() {
             assert!(decode(&Jpeg::new(), &file[..len]).is_err(), "{name} cut to {len}");
         }
         for len in first_scan(&file)..file.len() - END.len() {
@@ -50,7 +50,7 @@ fn the_end_marker_of_a_thumbnail_does_not_close_a_cut_file() {
     let len = (thumbnail.len() as u16 + 8).to_be_bytes();
     let whole = [&file[..2], &[0xFF, 0xE1], &len, b"Exif\0\0", &thumbnail, &file[2..]].concat();
     assert_same(&decode(&Jpeg::new(), &whole).unwrap(), &decode(&Jpeg::new(), &file).unwrap());
-    for len in (0..whole.len()).step_by(7).chain([12 + thumbnail.len()]) {
+    for len in (0..whole.len() - END.len()).step_by(7).chain([12 + thumbnail.len()]) {
         assert_damaged(&Jpeg::new(), &whole[..len], &format!("cut to {len}"));
     }
 }
@@ -90,7 +90,7 @@ fn smaller_losses_fail_more_often_than_in_a_second_strict_decoder() {
 fn a_download_that_ends_in_zeros_fails() {
     for name in HUFFMAN_CODED {
         let mut file = jpeg(name);
-        for start in (first_scan(&file)..file.len()).rev().step_by(5) {
+        for start in (first_scan(&file)..file.len() - END.len()).rev() {
             file[start..].fill(0);
             assert_damaged(&Jpeg::new(), &file, &format!("{name} from {start}"));
         }

@@ -2,13 +2,13 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use zt_image::zt_core::{
-    Context, DType, ErrorKind, Format, Integrity, ReadAt, Result, Source, Tensor, Value,
+    Axis, Context, DType, ErrorKind, Format, Integrity, ReadAt, Result, Source, Tensor, Value,
 };
 use zt_image::{Color, Tiff, Transform};
 
 use crate::fixtures::{assert_same, decode, encode, fixture, open};
 
-fn tiff(name: &str) -> Vec<u8> {
+pub(crate) fn tiff(name: &str) -> Vec<u8> {
     fixture(&format!("tiff/{name}.tif"))
 }
 
@@ -17,7 +17,7 @@ fn in_color(color: Color) -> Tiff {
 }
 
 /// Bytes that do not compress.
-fn noise(dtype: DType, shape: &[usize]) -> Tensor {
+pub(crate) fn noise(dtype: DType, shape: &[usize]) -> Tensor {
     let mask = if dtype == DType::BOOL { 1 } else { 0xFF };
     let mut state = 1_u32;
     let bytes = (0..dtype.byte_len(shape).unwrap()).map(|_| {
@@ -200,4 +200,32 @@ fn attributes_tell_what_was_left_as_stored() {
 fn a_level_over_nine_is_refused() {
     let error = encode(&Tiff::new().level(10), noise(DType::U8, &[1, 1])).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::InvalidArgument);
+}
+
+#[test]
+fn an_orientation_in_xmp_counts_without_the_field() {
+    let xmp = b"<tiff:Orientation>6</tiff:Orientation>";
+    let mut file = encode(&Tiff::new(), noise(DType::U8, &[2, 3])).unwrap();
+    // The field of the resolution's unit, 296, becomes that of XMP: 700, so many bytes, where.
+    let field = file.windows(4).position(|bytes| bytes == [40, 1, 3, 0]).unwrap();
+    let words = [700 | 1 << 16, xmp.len() as u32, file.len() as u32].map(u32::to_le_bytes);
+    file[field..][..12].copy_from_slice(words.as_flattened());
+    file.extend(xmp);
+    let upright = Tiff::new().transform(Transform::new().orient(true));
+    assert_eq!(decode(&upright, &file).unwrap().shape(), [3, 2]);
+}
+
+#[test]
+fn stored_and_decoded_entries_state_their_axes() {
+    use Axis::{Channel, Frame, Height, Width};
+    for level in [0, 1] {
+        for (shape, axes) in [
+            (&[2, 3][..], &[Height, Width][..]),
+            (&[2, 3, 3], &[Height, Width, Channel]),
+            (&[2, 2, 3, 1], &[Frame, Height, Width, Channel]),
+        ] {
+            let file = encode(&Tiff::new().level(level), noise(DType::U8, shape)).unwrap();
+            assert_eq!(open(&Tiff::new(), &file).unwrap().primary().unwrap().axes().unwrap(), axes);
+        }
+    }
 }

@@ -6,9 +6,8 @@ use std::arch::x86_64::*;
 
 use bytemuck::cast;
 
-use crate::jpeg::blocks::Block;
-use crate::jpeg::color::{BLUE_CB, GREEN_CB, GREEN_CR, RED_CR};
-use crate::jpeg::idct;
+use crate::jpeg::block::Block;
+use crate::jpeg::fixed_point::{BLUE_CB, GREEN_CB, GREEN_CR, RED_CR, shifts, weights};
 
 /// Proof that the processor has AVX2 and BMI.
 #[derive(Clone, Copy)]
@@ -33,7 +32,7 @@ impl Vectors {
         unsafe { run(work) }
     }
 
-    /// As [`idct::transform`].
+    /// Turns a row of blocks into `N` rows of samples, with room for one more block.
     pub(crate) fn inverse_dct<const N: usize>(
         self,
         blocks: &[Block],
@@ -60,7 +59,7 @@ fn inverse_dct<const N: usize>(
     samples: &mut [u8],
     stride: usize,
 ) {
-    let (column_shift, row_shift) = idct::shifts::<N>(8);
+    let (column_shift, row_shift) = shifts::<N>(8);
     let steps = cast::<_, [__m128i; 8]>(*quantization);
     for (index, pair) in blocks.chunks(2).enumerate() {
         let (left, right) = (pair[0].as_chunks::<8>().0, pair[pair.len() - 1].as_chunks::<8>().0);
@@ -106,7 +105,7 @@ fn pass<const N: usize>(f: [__m256i; 8], shift: u32) -> [__m256i; 8] {
     let (f13, f57) = (interleave(f[1], f[3]), interleave(f[5], f[7]));
     let (half, shift) = (_mm256_set1_epi32(1 << (shift - 1)), _mm_cvtsi32_si128(shift as i32));
     let mut samples = [_mm256_setzero_si256(); 8];
-    for (index, w) in idct::weights::<N>().iter().enumerate() {
+    for (index, w) in weights::<N>().iter().enumerate() {
         let (mut sums, mut differences) = ([half; 2], [half; 2]);
         for side in 0..2 {
             // Negated, because only then does the largest weight fit 16 bits.
@@ -195,30 +194,4 @@ fn rgb(y: __m256i, cb: __m256i, cr: __m256i) -> [__m256i; 3] {
         _mm256_sub_epi16(part(GREEN_CB, GREEN_CR), cr),
         _mm256_add_epi16(part(BLUE_CB, 0), _mm256_add_epi16(cb, cb)),
     ]
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn transforms_as_the_portable_code<const N: usize>(vectors: Vectors) {
-        let coefficient = |seed: usize| (seed.wrapping_mul(2_654_435_761) >> 7) as i16 % 40;
-        let blocks: Vec<Block> =
-            (0..99).map(|block| std::array::from_fn(|k| coefficient(64 * block + k))).collect();
-        let quantization = std::array::from_fn(|k| 1 + k as u16 % 7);
-        let (mut fast, mut portable) = (vec![0; 100 * N * N], vec![0_u8; 100 * N * N]);
-        vectors.inverse_dct::<N>(&blocks, &quantization, &mut fast, 100 * N);
-        idct::portable::<u8, N>(&blocks, &quantization, &mut portable, 100 * N);
-        for (fast, portable) in fast.chunks(100 * N).zip(portable.chunks(100 * N)) {
-            assert_eq!(fast[..99 * N], portable[..99 * N]);
-        }
-    }
-
-    #[test]
-    fn the_inverse_dct_is_that_of_the_portable_code() {
-        let Some(vectors) = detect() else { return };
-        transforms_as_the_portable_code::<8>(vectors);
-        transforms_as_the_portable_code::<4>(vectors);
-        transforms_as_the_portable_code::<2>(vectors);
-    }
 }

@@ -20,7 +20,7 @@ pub(super) fn with_best_instructions<R>(work: impl FnOnce() -> R) -> R {
 /// Elsewhere the compiler's own vectorisation has to do.
 #[cfg(not(target_arch = "x86_64"))]
 mod none {
-    use crate::jpeg::blocks::Block;
+    use crate::jpeg::block::Block;
 
     pub(crate) enum Vectors {}
 

@@ -2,7 +2,7 @@
 
 use zt_core::{Error, Result};
 
-pub(super) struct Bits<'a> {
+pub(crate) struct Bits<'a> {
     rest: &'a [u8],
     /// The next bits, from the top; zeros below them.
     cache: u64,
@@ -12,7 +12,7 @@ pub(super) struct Bits<'a> {
 }
 
 impl<'a> Bits<'a> {
-    pub(super) fn new(data: &'a [u8]) -> Self {
+    pub(crate) fn new(data: &'a [u8]) -> Self {
         Self { rest: data, cache: 0, cached: 0, after_ff: false }
     }
 
@@ -34,7 +34,7 @@ impl<'a> Bits<'a> {
 
     /// Takes up to 31 bits. Past the end they are zeros, which [`Self::check`] reports.
     #[inline]
-    pub(super) fn take(&mut self, count: u32) -> i32 {
+    pub(crate) fn take(&mut self, count: u32) -> i32 {
         if self.cached < count as i32 {
             self.refill();
         }
@@ -45,7 +45,7 @@ impl<'a> Bits<'a> {
 
     /// Takes zeros and the one that ends them. `None` if there are over `most`, at most 55.
     #[inline]
-    pub(super) fn unary(&mut self, most: u32) -> Option<u32> {
+    pub(crate) fn unary(&mut self, most: u32) -> Option<u32> {
         if self.cache == 0 {
             self.refill();
         }
@@ -57,7 +57,7 @@ impl<'a> Bits<'a> {
     }
 
     /// Fails if bits were taken past the end.
-    pub(super) fn check(&self) -> Result<()> {
+    pub(crate) fn check(&self) -> Result<()> {
         if self.cached < 0 {
             return Err(Error::damaged("a JPEG-LS scan is cut short"));
         }

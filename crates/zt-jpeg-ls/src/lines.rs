@@ -1,10 +1,10 @@
 //! Walking a scan line by line (T.87 A.2.1 and annex B).
 
-use super::model::Model;
+use crate::model::Model;
 
 /// The latest two lines of the components that are coded together, sample by sample, with one
 /// more pixel at each end.
-pub(super) struct Lines {
+pub(crate) struct Lines {
     components: usize,
     above: Vec<i32>,
     current: Vec<i32>,
@@ -12,13 +12,13 @@ pub(super) struct Lines {
 }
 
 impl Lines {
-    pub(super) fn new(width: usize, components: usize) -> Self {
+    pub(crate) fn new(width: usize, components: usize) -> Self {
         let line = vec![0; (width + 2) * components];
         Self { components, above: line.clone(), current: line, run_index: 0 }
     }
 
     /// Decodes the next line. `None` for an impossible code.
-    pub(super) fn advance(&mut self, model: &mut Model<'_>) -> Option<&[i32]> {
+    pub(crate) fn advance(&mut self, model: &mut Model<'_>) -> Option<&[i32]> {
         std::mem::swap(&mut self.above, &mut self.current);
         let step = self.components;
         let end = self.current.len() - step;

@@ -2,7 +2,7 @@
 
 use zt_core::{Error, Result};
 
-use super::bits::Bits;
+use crate::bits::Bits;
 
 /// The order of the run-length codes (A.7.1.1).
 const RUN_ORDERS: [u32; 32] = [
@@ -12,15 +12,15 @@ const RUN_ORDERS: [u32; 32] = [
 const REGULAR_CONTEXTS: usize = 365;
 
 /// The preset coding parameters (C.2.4.1.1). Zero asks for the default.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Presets {
-    pub(super) max_value: i32,
-    pub(super) thresholds: [i32; 3],
-    pub(super) reset: i32,
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Presets {
+    pub(crate) max_value: i32,
+    pub(crate) thresholds: [i32; 3],
+    pub(crate) reset: i32,
 }
 
 /// The constants of one scan.
-pub(super) struct Parameters {
+pub(crate) struct Parameters {
     max_value: i32,
     near: i32,
     range: i32,
@@ -32,7 +32,7 @@ pub(super) struct Parameters {
 }
 
 impl Parameters {
-    pub(super) fn new(precision: u32, near: i32, presets: Presets) -> Result<Self> {
+    pub(crate) fn new(precision: u32, near: i32, presets: Presets) -> Result<Self> {
         let or = |given: i32, default: i32| if given == 0 { default } else { given };
         let max_value = or(presets.max_value, (1 << precision) - 1);
         if max_value >> precision != 0 || near > max_value / 2 {
@@ -70,7 +70,7 @@ impl Parameters {
 
     /// The signed context of a sample; zero in a flat area, where a run starts.
     #[inline]
-    pub(super) fn context(&self, left: i32, corner: i32, above: i32, ahead: i32) -> i32 {
+    pub(crate) fn context(&self, left: i32, corner: i32, above: i32, ahead: i32) -> i32 {
         let region = |gradient: i32| i32::from(self.regions[(gradient + self.max_value) as usize]);
         (region(ahead - above) * 9 + region(above - corner)) * 9 + region(corner - left)
     }
@@ -106,15 +106,15 @@ fn order(count: i32, magnitude: i64) -> u32 {
 }
 
 /// Decodes the samples of one restart interval. Its methods give `None` for an impossible code.
-pub(super) struct Model<'a> {
-    pub(super) bits: Bits<'a>,
-    pub(super) parameters: &'a Parameters,
+pub(crate) struct Model<'a> {
+    pub(crate) bits: Bits<'a>,
+    pub(crate) parameters: &'a Parameters,
     regular: [Statistics; REGULAR_CONTEXTS],
     interruption: [Statistics; 2],
 }
 
 impl<'a> Model<'a> {
-    pub(super) fn new(parameters: &'a Parameters, data: &'a [u8]) -> Self {
+    pub(crate) fn new(parameters: &'a Parameters, data: &'a [u8]) -> Self {
         let magnitude = i64::from((parameters.range + 32) / 64).max(2);
         let fresh = Statistics { magnitude, bias: 0, correction: 0, count: 1 };
         Self {
@@ -140,7 +140,7 @@ impl<'a> Model<'a> {
 
     /// A sample in regular mode (A.4 to A.6).
     #[inline]
-    pub(super) fn regular(
+    pub(crate) fn regular(
         &mut self,
         context: i32,
         left: i32,
@@ -181,7 +181,7 @@ impl<'a> Model<'a> {
     }
 
     /// The length of a run, on a line with `room` pixels left (A.7.1).
-    pub(super) fn run(&mut self, room: usize, run_index: &mut usize) -> Option<usize> {
+    pub(crate) fn run(&mut self, room: usize, run_index: &mut usize) -> Option<usize> {
         let mut length = 0;
         while self.bits.take(1) == 1 {
             length += 1 << RUN_ORDERS[*run_index];
@@ -197,7 +197,7 @@ impl<'a> Model<'a> {
     }
 
     /// The sample that ends a run (A.7.2). `alone` is false if its pixel has other samples.
-    pub(super) fn interruption(
+    pub(crate) fn interruption(
         &mut self,
         left: i32,
         above: i32,

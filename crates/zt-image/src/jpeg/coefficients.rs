@@ -1,17 +1,9 @@
 //! The coefficients of one block, in each kind of scan (F.2.2, G.1.2).
 
 use super::bits::Bits;
+use super::block::{Block, ZIGZAG, at};
 use super::huffman::{END_OF_BLOCK, Huffman};
-
-/// Quantized coefficients, row by row.
-pub(super) type Block = [i16; 64];
-
-/// Where in a block each coefficient of a scan goes (figure A.6).
-pub(super) const ZIGZAG: [u8; 64] = [
-    0, 1, 8, 16, 9, 2, 3, 10, 17, 24, 32, 25, 18, 11, 4, 5, 12, 19, 26, 33, 40, 48, 41, 34, 27, 20,
-    13, 6, 7, 14, 21, 28, 35, 42, 49, 56, 57, 50, 43, 36, 29, 22, 15, 23, 30, 37, 44, 51, 58, 59,
-    52, 45, 38, 31, 39, 46, 53, 60, 61, 54, 47, 55, 62, 63,
-];
+use super::pairs::{self, Pairs};
 
 /// The codes do not describe a block.
 pub(super) struct Corrupt;
@@ -24,11 +16,7 @@ pub(super) struct Band {
     pub(super) low_bit: u8,
 }
 
-#[inline(always)]
-fn at(block: &mut Block, position: usize) -> &mut i16 {
-    &mut block[usize::from(ZIGZAG[position % 64]) % 64]
-}
-
+/// F.2.2.1: the DC coefficient is coded as its difference from that of the block before.
 #[inline(always)]
 pub(super) fn dc(bits: &mut Bits<'_>, table: &Huffman, previous: &mut i16) -> Result<i16, Corrupt> {
     bits.refill();
@@ -37,32 +25,58 @@ pub(super) fn dc(bits: &mut Bits<'_>, table: &Huffman, previous: &mut i16) -> Re
     if symbol.is_invalid() { Err(Corrupt) } else { Ok(*previous) }
 }
 
-/// All 63 AC coefficients, right after [`dc`], into a block of zeros.
+/// All 63 AC coefficients (F.2.2.2), right after [`dc`], into a block of zeros.
 #[inline(always)]
-pub(super) fn ac(bits: &mut Bits<'_>, table: &Huffman, block: &mut Block) -> Result<(), Corrupt> {
+pub(super) fn ac(
+    bits: &mut Bits<'_>,
+    table: &Huffman,
+    pairs: &Pairs,
+    block: &mut Block,
+) -> Result<(), Corrupt> {
     let mut position = 0;
-    let last = 'block: loop {
-        for needs_refill in [true, false] {
-            let symbol = table.decode(bits);
-            position += usize::from(symbol.run) + 1;
-            if position >= 63 {
-                break 'block symbol;
-            }
-            *at(block, position) = symbol.value as i16;
+    let value = 'block: loop {
+        for needs_refill in [true, false, false] {
+            // The look-up comes before the refill, so that it need not wait for it.
+            let pair = &pairs.0[bits.peek(pairs::LOOKUP_BITS) as usize];
             if needs_refill {
                 bits.refill();
             }
+            let first = position + usize::from(pair.first_step);
+            // A block that reaches its last coefficient has no end code, so what follows that one
+            // is no part of a pair.
+            if first >= 63 {
+                std::hint::cold_path();
+                bits.refill();
+                let symbol = table.decode(bits);
+                if symbol.run > END_OF_BLOCK {
+                    return Err(Corrupt);
+                }
+                position += usize::from(symbol.run) + 1;
+                if position >= 63 {
+                    break 'block symbol.value as i16;
+                }
+                *at(block, position) = symbol.value as i16;
+                continue 'block;
+            }
+            *at(block, first) = pair.first_value;
+            position = first + usize::from(pair.second_step);
+            let value = (bits.take(pair.len.into()) as i16).wrapping_add(pair.bias);
+            if position >= 63 {
+                break 'block value;
+            }
+            *at(block, position) = value;
         }
     };
-    if position == 63 {
-        block[63] = last.value as i16;
-    } else if last.run != END_OF_BLOCK {
-        return Err(Corrupt);
+    if position < END_OF_BLOCK.into() {
+        if position > 63 {
+            return Err(Corrupt);
+        }
+        block[63] = value;
     }
     Ok(())
 }
 
-/// The number of blocks, this one included, that the code of `run` ends.
+/// The number of blocks, this one included, that the code of `run` ends (G.1.2.2).
 #[inline(always)]
 fn band_run(bits: &mut Bits<'_>, run: u8) -> u32 {
     match u32::from(run - END_OF_BLOCK) {
@@ -71,7 +85,7 @@ fn band_run(bits: &mut Bits<'_>, run: u8) -> u32 {
     }
 }
 
-/// The first bits of a band. `empty` counts the blocks to come that have nothing in it.
+/// The first bits of a band (G.1.2.2). `empty` counts the blocks to come that have nothing in it.
 #[inline(always)]
 pub(super) fn ac_first(
     bits: &mut Bits<'_>,
@@ -109,6 +123,7 @@ pub(super) fn ac_refine(
     empty: &mut u32,
     block: &mut Block,
 ) -> Result<(), Corrupt> {
+    // A correction bit of 1 moves a coefficient away from zero.
     let refine = |bits: &mut Bits<'_>, block: &mut Block, mut positions: u64| {
         while positions != 0 {
             let coefficient = at(block, positions.trailing_zeros() as usize);
@@ -117,6 +132,7 @@ pub(super) fn ac_refine(
             positions &= positions - 1;
         }
     };
+    // Sets of positions are bits, so that a run is passed without a loop over the block.
     let mut ahead = u64::MAX << band.first & u64::MAX >> (63 - band.last);
     let nonzero = nonzero_positions(block);
     while *empty == 0 && ahead != 0 {
@@ -126,6 +142,7 @@ pub(super) fn ac_refine(
             *empty = band_run(bits, symbol.run);
             break;
         }
+        // The run passes so many of the zeros ahead, and the new coefficient takes the next.
         let zeros =
             (0..symbol.run).fold(ahead & !nonzero, |zeros, _| zeros & zeros.wrapping_sub(1));
         if zeros == 0 || symbol.value.abs() > 1 {

@@ -1,0 +1,108 @@
+//! Which tiles a codestream holds in full (ISO/IEC 15444-1 A.4).
+//!
+//! Even in strict mode OpenJPEG accepts a codestream that stops between two tile-parts, and it
+//! allocates for every tile that the header claims. So the parts are counted first.
+
+use std::collections::HashMap;
+use std::io::{Read, Seek, SeekFrom};
+
+use zt_core::{Context, Error, ErrorKind, Result, Source};
+
+const START_OF_TILE: [u8; 2] = [0xFF, 0x90];
+const END_OF_CODESTREAM: [u8; 2] = [0xFF, 0xD9];
+const TILE_HEADER_LEN: u64 = 12;
+
+/// How far from the end of its container a codestream of unstated length may end.
+const MAX_PADDING: u64 = 16;
+
+#[derive(Default)]
+pub(super) struct TileParts {
+    /// For each tile: how many of its parts are there, and how many it has, or 0 if none says.
+    counts: HashMap<usize, (usize, usize)>,
+    /// Where the last whole part ends.
+    end: u64,
+    /// What stands in the place of the end marker.
+    pub(super) breach: Option<Error>,
+}
+
+impl TileParts {
+    /// Follows the tile-parts as far as they go.
+    pub(super) fn find(codestream: &Source) -> Result<Self> {
+        let mut parts = Self::default();
+        match parts.follow(codestream) {
+            Err(error) if error.kind() != ErrorKind::Damaged || parts.counts.is_empty() => {
+                Err(error)
+            }
+            outcome => Ok(Self { breach: outcome.err(), ..parts }),
+        }
+    }
+
+    fn follow(&mut self, codestream: &Source) -> Result<()> {
+        let mut reader = codestream.reader();
+        let mut position = 2;
+        while self.counts.is_empty() || codestream.array(position)? != END_OF_CODESTREAM {
+            let mut head = [0; TILE_HEADER_LEN as usize];
+            reader.seek(SeekFrom::Start(position))?;
+            reader.read_exact(&mut head)?;
+            let [first, second, len0, len1, tile0, tile1, part_len @ .., _, stated] = head;
+            if [first, second] == START_OF_TILE {
+                position = match u32::from_be_bytes(part_len) {
+                    0 => end_marker(codestream, position + TILE_HEADER_LEN)?,
+                    len => position + u64::from(len),
+                };
+                if position > codestream.size() {
+                    return Err(cut_short());
+                }
+                let tile = usize::from(u16::from_be_bytes([tile0, tile1]));
+                let (found, total) = self.counts.entry(tile).or_default();
+                (*found, *total) = (*found + 1, usize::from(stated).max(*total));
+                self.end = position;
+            } else if self.counts.is_empty() && first == 0xFF {
+                // Markers FF30 to FF3F have no segment (table A.1).
+                let len = if second >> 4 == 3 { 0 } else { u16::from_be_bytes([len0, len1]) };
+                position += 2 + u64::from(len);
+            } else {
+                return Err(Error::damaged("a JPEG 2000 marker is missing"));
+            }
+        }
+        Ok(())
+    }
+
+    /// Without the end marker, only a stated number of parts shows that a tile has them all.
+    pub(super) fn is_whole(&self, tile: usize) -> bool {
+        self.counts.get(&tile).is_some_and(|&(found, stated)| match stated {
+            0 => self.breach.is_none(),
+            _ => found >= stated,
+        })
+    }
+
+    /// The bytes after the end marker.
+    pub(super) fn trailing_len(&self, codestream: &Source) -> u64 {
+        codestream.size().saturating_sub(self.end + END_OF_CODESTREAM.len() as u64)
+    }
+
+    /// The codestream up to its last whole part, and an end marker.
+    pub(super) fn closed(&self, codestream: &Source, context: &Context) -> Result<Source> {
+        let len = self.end + END_OF_CODESTREAM.len() as u64;
+        if self.breach.is_none() {
+            return codestream.slice(0, len);
+        }
+        let mut copy = context.allocate(len as usize)?;
+        let (parts, end) = copy.split_at_mut(self.end as usize);
+        codestream.read_at(0, parts)?;
+        end.copy_from_slice(&END_OF_CODESTREAM);
+        Ok(Source::from_bytes(copy))
+    }
+}
+
+/// Where the last tile-part ends if it does not say.
+fn end_marker(codestream: &Source, earliest: u64) -> Result<u64> {
+    let start = codestream.size().saturating_sub(MAX_PADDING).max(earliest);
+    let tail = codestream.bytes(start, codestream.size().saturating_sub(start))?;
+    let found = tail.windows(2).rposition(|pair| pair == END_OF_CODESTREAM);
+    Ok(start + found.ok_or_else(cut_short)? as u64)
+}
+
+fn cut_short() -> Error {
+    Error::damaged("the JPEG 2000 codestream is cut short")
+}
