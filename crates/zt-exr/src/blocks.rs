@@ -33,11 +33,13 @@ impl<'a> Blocks<'a> {
         Self { file, part, header, size, across }
     }
 
-    /// Interleaves `channels` of the largest level into `pixels`.
+    /// Interleaves `channels` of the largest level into `pixels`. After damage, `intact` holds
+    /// rows that are right.
     pub(crate) fn decode(
         &self,
         channels: &[usize],
         pixels: &mut [u8],
+        intact: &mut Range<usize>,
         context: &Context,
     ) -> Result<()> {
         let offsets = self.file.offsets(self.part, context)?;
@@ -59,16 +61,13 @@ impl<'a> Blocks<'a> {
                         band.fill(0);
                         let top = number * self.size.height();
                         lost.push((top..top + band.len() / row_len, error));
-                        if !context.salvages() {
-                            break;
-                        }
                     }
                     outcome => outcome?,
                 }
             }
             Ok(lost)
         })?;
-        report(losses.into_iter().flatten(), context)
+        report(losses.into_iter().flatten(), self.header.layer_size.height(), intact, context)
     }
 
     /// No entry holds the smaller levels of a mipmap, so verifying decodes them here.
@@ -153,15 +152,29 @@ fn interleave<const LEN: usize>(line: &[u8], starts: &[usize], row: &mut [u8]) {
     }
 }
 
-/// Gives one warning for each run of lost bands.
-fn report(lost: impl Iterator<Item = (Range<usize>, Error)>, context: &Context) -> Result<()> {
-    let mut lost = lost.peekable();
+/// Under salvage, gives one warning for each run of lost bands. Otherwise it fails, with the
+/// longest run of good rows: those at the top of a cut file, or at its bottom if it runs upwards.
+fn report(
+    lost: impl Iterator<Item = (Range<usize>, Error)>,
+    height: usize,
+    intact: &mut Range<usize>,
+    context: &Context,
+) -> Result<()> {
+    let (mut lost, mut good, mut failure) = (lost.peekable(), Vec::new(), None);
+    let mut top = 0;
     while let Some((mut rows, error)) = lost.next() {
         while let Some((next, _)) = lost.next_if(|(next, _)| next.start == rows.end) {
             rows.end = next.end;
         }
-        context
-            .salvage(error, format_args!("rows {} to {} are zeros", rows.start, rows.end - 1))?;
+        good.push(top..rows.start);
+        top = rows.end;
+        if context.salvages() {
+            context.salvage(error, format_args!("rows {} to {} are zeros", rows.start, top - 1))?;
+        } else {
+            failure.get_or_insert(error);
+        }
     }
-    Ok(())
+    good.push(top..height);
+    *intact = good.into_iter().max_by_key(Range::len).unwrap_or_default();
+    failure.map_or(Ok(()), Err)
 }

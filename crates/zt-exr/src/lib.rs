@@ -48,8 +48,8 @@ impl Exr {
         let (size, model) = (header.layer_size, Model::of_channels(layer.channels.len()));
         let picture = Picture::new(size.height(), size.width(), layer.dtype, model);
         let shared = file.clone();
-        let entry = picture.still(self.transform, move |pixels, context| {
-            Blocks::new(&shared, part).decode(&layer.channels, pixels, context)
+        let entry = picture.still_by_rows(self.transform, move |pixels, intact, context| {
+            Blocks::new(&shared, part).decode(&layer.channels, pixels, intact, context)
         })?;
         let mut attributes = entry.attributes().clone();
         attributes.insert("compression", file::compression_name(header.compression));
@@ -95,9 +95,11 @@ impl Format for Exr {
                 if archive.entry(&name).is_ok() {
                     name = format!("{name}.{}", archive.entries().len());
                 }
-                archive.push(match &support {
-                    Ok(()) => self.entry(&file, part, layer)?.with_name(&name),
-                    Err(error) => Entry::unreadable(&name, error.clone()),
+                let entry = support.clone().and_then(|()| self.entry(&file, part, layer));
+                archive.push(match entry {
+                    Ok(entry) => entry.with_name(&name),
+                    // An option may suit the main picture and not a layer of another size.
+                    Err(error) => Entry::unreadable(&name, error),
                 })?;
             }
         }

@@ -80,6 +80,8 @@ fn a_cut_file_needs_salvage_and_keeps_its_whole_blocks() {
     assert!(read(&open(cut, &Context::new())).unwrap_err().to_string().contains("salvage"));
 
     // This compression has 16 rows to a block.
+    let top = open(cut, &Context::new()).primary().unwrap().select(..32).unwrap().read().unwrap();
+    assert!(whole.bytes().starts_with(top.bytes()));
     let found = read(&open(cut, &Context::new().with_salvage(true))).unwrap();
     let (kept, lost) = found.bytes().split_at(32 * 11 * 3 * 2);
     assert!(whole.bytes().starts_with(kept) && lost.iter().all(|&byte| byte == 0));

@@ -1,11 +1,11 @@
 //! A still: an item, the items from which it is derived, and its alpha (ISO/IEC 23008-12, section 6).
 
 use zt_core::codec::Fields;
-use zt_core::{Context, Entry, Error, ErrorKind, Result};
-use zt_picture::{Conversion, Transform};
+use zt_core::{Context, Entry, Error, Result};
+use zt_picture::{Conversion, Region, Transform};
 
 use crate::coding::Coding;
-use crate::color::Role;
+use crate::color::{Role, Target};
 use crate::geometry::Geometry;
 use crate::items::Items;
 use crate::layer::{Layer, Layers};
@@ -37,24 +37,57 @@ impl Image {
         let conversion = Conversion::new(&layers.picture(), transform)?;
         let (needed, divides, shared) =
             (conversion.needed(), layers.divides(transform), layers.clone());
-        let entry = conversion.with_input(needed)?.still(move |pixels, context| {
-            shared.compose(needed, divides, pixels, context, &mut |role, region, target| {
-                let (Role::Alpha, Some(alpha)) = (role, &self.alpha) else {
-                    return self.color.paint(role, region, target, context);
-                };
-                match alpha.paint(role, region, target, context) {
-                    Err(error) if error.kind() == ErrorKind::Damaged && alpha.tiles.len() == 1 => {
-                        context.salvage(error, "alpha is zeros")?;
-                        let (pixel_len, sample_len) = (target.pixel_len(), target.sample_len);
-                        let pixels = target.pixels.chunks_exact_mut(pixel_len);
-                        pixels.for_each(|pixel| pixel[pixel_len - sample_len..].fill(0));
-                        Ok(())
+        let entry =
+            conversion.with_input(needed)?.still_by_rows(move |pixels, intact, context| {
+                let mut lost = Vec::new();
+                shared.compose(needed, divides, pixels, context, &mut |role, region, target| {
+                    lost.extend(self.paint(role, region, target, context)?);
+                    Ok(())
+                })?;
+                intact.end = lost.iter().map(|(part, _)| part.top).min().unwrap_or(needed.height);
+                for (part, error) in lost {
+                    if !context.salvages() {
+                        return Err(error);
                     }
-                    outcome => outcome,
+                    let (top, left) = (needed.top + part.top, needed.left + part.left);
+                    let (bottom, right) = (top + part.height - 1, left + part.width - 1);
+                    context.salvage(
+                        error,
+                        format_args!(
+                            "rows {top} to {bottom} of columns {left} to {right} are zeros"
+                        ),
+                    )?;
                 }
-            })
-        })?;
+                Ok(())
+            })?;
         Ok(layers.complete(entry, transform))
+    }
+
+    /// As [`Mosaic::paint`]. Damage to alpha is in no row in particular, as alpha may be stretched.
+    fn paint(
+        &self,
+        role: Role,
+        region: Region,
+        target: &mut Target<'_>,
+        context: &Context,
+    ) -> Result<Vec<(Region, Error)>> {
+        let (Role::Alpha, Some(alpha)) = (role, &self.alpha) else {
+            return self.color.paint(role, region, target, context);
+        };
+        let error = match alpha.paint(role, region, target, context).map(|mut lost| lost.pop()) {
+            Ok(None) => return Ok(Vec::new()),
+            Ok(Some((_, error))) | Err(error) => error,
+        };
+        if !context.salvages() {
+            return Err(error);
+        }
+        context.salvage(error, "alpha is zeros")?;
+        let (pixel_len, sample_len) = (target.pixel_len(), target.sample_len);
+        target
+            .pixels
+            .chunks_exact_mut(pixel_len)
+            .for_each(|pixel| pixel[pixel_len - sample_len..].fill(0));
+        Ok(Vec::new())
     }
 }
 

@@ -41,20 +41,21 @@ struct Canvas {
 }
 
 impl Mosaic {
-    /// Decodes only the tiles that `region` needs.
+    /// Decodes only the tiles that `region` needs. Those that are damaged leave zeros, in the parts
+    /// of `region` that are returned.
     pub(crate) fn paint(
         &self,
         role: Role,
         region: Region,
         target: &mut Target<'_>,
         context: &Context,
-    ) -> Result<()> {
+    ) -> Result<Vec<(Region, Error)>> {
         if let [tile] = &self.tiles[..] {
             let mut decoder = tile.coding.start(self.tile_size, context.threads(), context)?;
             let frame = decode_alone(&mut decoder, &tile.extents.read(context)?)?;
             let mut planes = Planes::of(&frame, &tile.coding, self.tile_size)?;
             (planes.region.height, planes.region.width) = self.layer.size;
-            return self.layer.paint(&planes, role, region, target, context);
+            return self.layer.paint(&planes, role, region, target, context).map(|()| Vec::new());
         }
         let rows = cover(region.rows(), self.tile_size.0, self.layer.size.0);
         let columns = cover(region.columns(), self.tile_size.1, self.layer.size.1);
@@ -73,7 +74,7 @@ impl Mosaic {
         let planes =
             Planes { planes: planes.collect(), sampling: *sampling, signal: *signal, region: held };
         self.layer.paint(&planes, role, region, target, context)?;
-        lost.into_iter().try_for_each(|(place, error)| blank(place, error, region, target, context))
+        Ok(lost.into_iter().map(|(place, error)| (blank(place, region, target), error)).collect())
     }
 
     /// Decodes the tiles of `held`, and lists those that are damaged.
@@ -132,31 +133,19 @@ fn cover(wanted: Range<usize>, tile: usize, len: usize) -> Range<usize> {
         ..(wanted.end + REACH).next_multiple_of(tile).min(len)
 }
 
-/// Zeroes the pixels that a lost tile would have had a part in.
-fn blank(
-    place: Region,
-    error: Error,
-    region: Region,
-    target: &mut Target<'_>,
-    context: &Context,
-) -> Result<()> {
+/// Zeroes the pixels of `region` that a lost tile would have had a part in, and tells which.
+fn blank(place: Region, region: Region, target: &mut Target<'_>) -> Region {
     let overlap = |lost: Range<usize>, wanted: Range<usize>| {
-        lost.start.saturating_sub(REACH).max(wanted.start)..(lost.end + REACH).min(wanted.end)
+        let start = lost.start.saturating_sub(REACH).max(wanted.start);
+        (start - wanted.start, (lost.end + REACH).min(wanted.end) - start)
     };
-    let (rows, columns) =
-        (overlap(place.rows(), region.rows()), overlap(place.columns(), region.columns()));
-    let (last_row, last_column) = (rows.end - 1, columns.end - 1);
-    let outcome = format!(
-        "rows {} to {last_row} of columns {} to {last_column} are zeros",
-        rows.start, columns.start
-    );
-    context.salvage(error, outcome)?;
+    let (top, height) = overlap(place.rows(), region.rows());
+    let (left, width) = overlap(place.columns(), region.columns());
     let pixel_len = target.pixel_len();
-    for row in rows {
-        let first = (row - region.top) * region.width + columns.start - region.left;
-        target.pixels[first * pixel_len..][..columns.len() * pixel_len].fill(0);
+    for row in top..top + height {
+        target.pixels[(row * region.width + left) * pixel_len..][..width * pixel_len].fill(0);
     }
-    Ok(())
+    Region { top, left, height, width }
 }
 
 impl Canvas {

@@ -81,6 +81,12 @@ fn a_lost_tile_needs_salvage_unless_a_crop_avoids_it() {
         part(&whole, ":60")
     );
 
+    let strict = open_in(&file[..file.len() - 9], UPRIGHT, &Context::new()).unwrap();
+    assert_eq!(
+        strict.primary().unwrap().select(..63).unwrap().read().unwrap(),
+        part(&whole, ":63")
+    );
+
     let found = read_cut(UPRIGHT, &Context::new().with_salvage(true)).unwrap();
     assert!(found.warnings()[0].message().contains("rows 63 to 69 of columns 63 to 99 are zeros"));
     assert!(part(&found, "63:, 63:").bytes().iter().all(|&byte| byte == 0));
