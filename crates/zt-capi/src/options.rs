@@ -1,0 +1,179 @@
+//! Options given as names and values, which are spelled as the command's flags are.
+
+use std::str::FromStr;
+
+use zt::{Context, DType, Error, Limits, OpenOptions, Result, SaveOptions};
+
+const OPENING: &str = "format, dtype, names, strip_prefix, salvage, map, threads, max_decoded_bytes, \
+    max_header_bytes, max_entries, max_depth, frame, orient, color, crop, resize, filter, draft, \
+    center_crop, flip, normalize, channels_first, masks, seconds, rate, mono, frames and fps, and \
+    with the \"http\" feature header, timeout and retries";
+
+const SAVING: &str =
+    "format, compress, quality, level, masks, rate, fps, version, max_shard_bytes and threads";
+
+/// One option.
+#[derive(Clone, Copy)]
+struct Setting<'a> {
+    name: &'a str,
+    value: &'a str,
+}
+
+impl Setting<'_> {
+    fn refuse(self, expected: &str) -> Error {
+        Error::invalid(format!("the option {} takes {expected}, not {:?}", self.name, self.value))
+    }
+
+    fn unknown(self, known: &str) -> Error {
+        // A name that is no word may be a header with its secret, put in the wrong place.
+        let is_word =
+            self.name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
+        let name = if is_word { self.name } else { "of that name" };
+        Error::invalid(format!("there is no option {name}; the options are {known}"))
+    }
+
+    fn flag(self) -> Result<bool> {
+        match self.value {
+            "true" | "1" => Ok(true),
+            "false" | "0" => Ok(false),
+            _ => Err(self.refuse("true or false")),
+        }
+    }
+
+    fn number<T: FromStr>(self) -> Result<T> {
+        self.value.trim().parse().map_err(|_| self.refuse("a number in its range"))
+    }
+
+    fn sizes<const N: usize>(self, expected: &str) -> Result<[usize; N]> {
+        let sizes = numbers(self.value).and_then(|sizes| sizes.try_into().ok());
+        sizes.ok_or_else(|| self.refuse(expected))
+    }
+
+    /// The parts before and after a colon.
+    fn halves<T>(self, expected: &str, parse: impl Fn(&str) -> Option<T>) -> Result<(T, T)> {
+        let halves =
+            self.value.split_once(':').and_then(|(first, second)| parse(first).zip(parse(second)));
+        halves.ok_or_else(|| self.refuse(expected))
+    }
+}
+
+fn numbers<T: FromStr>(text: &str) -> Option<Vec<T>> {
+    text.split([',', 'x']).map(|number| number.trim().parse().ok()).collect()
+}
+
+pub(crate) fn dtype(name: &str) -> Result<DType> {
+    DType::from_name(name).ok_or_else(|| {
+        Error::invalid(format!("{name:?} is no dtype; use one such as uint8, float32 or bfloat16"))
+    })
+}
+
+pub(crate) struct Opening {
+    pub(crate) options: OpenOptions,
+    pub(crate) is_mapped: bool,
+}
+
+impl Opening {
+    pub(crate) fn parse(pairs: &[(&str, &str)]) -> Result<Self> {
+        let (mut options, mut is_mapped) = (OpenOptions::new(), false);
+        let (mut context, mut limits) = (Context::new(), Limits::new());
+        #[cfg(feature = "http")]
+        let mut http = zt::Http::new();
+        for &(name, value) in pairs {
+            let setting = Setting { name, value };
+            match name {
+                "map" => is_mapped = setting.flag()?,
+                "threads" => context = context.with_threads(setting.number()?),
+                "max_decoded_bytes" => limits = limits.max_decoded_bytes(setting.number()?),
+                "max_header_bytes" => limits = limits.max_header_bytes(setting.number()?),
+                "max_entries" => limits = limits.max_entries(setting.number()?),
+                "max_depth" => limits = limits.max_depth(setting.number()?),
+                #[cfg(feature = "http")]
+                "timeout" => {
+                    let timeout = std::time::Duration::try_from_secs_f64(setting.number()?);
+                    http =
+                        http.timeout(timeout.map_err(|_| setting.refuse("a number of seconds"))?);
+                }
+                #[cfg(feature = "http")]
+                "retries" => http = http.retries(setting.number()?),
+                #[cfg(feature = "http")]
+                "header" => {
+                    let malformed = || Error::invalid("the option header takes \"Name: value\"");
+                    let (name, value) = value.split_once(':').ok_or_else(malformed)?;
+                    options = options.header(name, value);
+                }
+                _ => options = reading(options, setting)?,
+            }
+        }
+        #[cfg(feature = "http")]
+        let options = options.http(http);
+        Ok(Self { options: options.context(context.with_limits(limits)), is_mapped })
+    }
+}
+
+/// The options that choose or change what is read.
+fn reading(options: OpenOptions, setting: Setting<'_>) -> Result<OpenOptions> {
+    Ok(match setting.name {
+        "format" => options.format(setting.value),
+        "dtype" => options.dtype(dtype(setting.value)?),
+        "names" => options.names([setting.value]),
+        "strip_prefix" => options.strip_prefix(setting.flag()?),
+        "salvage" => options.salvage(setting.flag()?),
+        "frame" => options.frame(setting.number()?),
+        "orient" => options.orient(setting.flag()?),
+        "color" => options.color(setting.value.parse()?),
+        "crop" => {
+            let [top, left, height, width] = setting.sizes("TOP,LEFT,HEIGHT,WIDTH")?;
+            options.crop(top, left, height, width)
+        }
+        "resize" => match numbers(setting.value).as_deref() {
+            Some(&[shorter]) => options.resize_shorter(shorter),
+            Some(&[height, width]) => options.resize(height, width),
+            _ => return Err(setting.refuse("HEIGHTxWIDTH or the shorter side")),
+        },
+        "filter" => options.filter(setting.value.parse()?),
+        "draft" => options.draft(setting.flag()?),
+        "center_crop" => {
+            let [height, width] = setting.sizes("HEIGHTxWIDTH")?;
+            options.center_crop(height, width)
+        }
+        "flip" => options.flip(setting.flag()?),
+        "normalize" => {
+            let (mean, std) = setting.halves("MEAN:STD, each a list with commas", numbers)?;
+            options.normalize(&mean, &std)
+        }
+        "channels_first" => options.channels_first(setting.flag()?),
+        "masks" => options.masks(setting.flag()?),
+        "seconds" => {
+            let time =
+                |text: &str| if text.is_empty() { Some(None) } else { text.parse().ok().map(Some) };
+            let (start, end) = setting.halves("START:END", time)?;
+            options.seconds(start.unwrap_or(0.0), end)
+        }
+        "rate" => options.rate(setting.number()?),
+        "mono" => options.mono(setting.flag()?),
+        "frames" => options.frames(setting.number()?),
+        "fps" => options.fps(setting.number()?),
+        _ => return Err(setting.unknown(OPENING)),
+    })
+}
+
+pub(crate) fn saving(pairs: &[(&str, &str)]) -> Result<SaveOptions> {
+    let mut options = SaveOptions::new();
+    for &(name, value) in pairs {
+        let setting = Setting { name, value };
+        options = match name {
+            "format" => options.format(value),
+            "compress" => options.compress(setting.flag()?),
+            "quality" => options.quality(setting.number()?),
+            "level" => options.level(setting.number()?),
+            "masks" => options.masks(setting.flag()?),
+            "rate" => options.sample_rate(setting.number()?),
+            "fps" => options.fps(setting.number()?),
+            "version" => options.version(value),
+            "max_shard_bytes" => options.max_shard_bytes(setting.number()?),
+            "threads" => options.context(Context::new().with_threads(setting.number()?)),
+            _ => return Err(setting.unknown(SAVING)),
+        };
+    }
+    Ok(options)
+}
