@@ -82,7 +82,7 @@ pub(crate) fn open_url(
     storage_options: Option<&Py<PyAny>>,
     context: &Context,
 ) -> zt::Result<Source> {
-    let name = zt::without_secrets(url);
+    let name = without_secrets(url);
     let open = || -> zt::Result<Source> {
         let store: Py<PyAny> = attached(|py| {
             Ok(py.import("zt._fsspec")?.call_method1("Store", (url, storage_options))?.unbind())
@@ -99,6 +99,14 @@ pub(crate) fn open_url(
         }))
     };
     Ok(open().map_err(|error| error.with_path(&name))?.with_name(&name))
+}
+
+/// Each link of a chain such as `zip://a.npy::ftp://user:password@host/b.zip` may have credentials.
+fn without_secrets(url: &str) -> String {
+    let links = url.split('?').next().unwrap_or_default().split("::");
+    let clean =
+        |link: &str| if link.contains("://") { zt::without_secrets(link) } else { link.into() };
+    links.map(clean).collect::<Vec<_>>().join("::")
 }
 
 /// Calls into Python from any thread.

@@ -1,5 +1,6 @@
 """Reads a folder on a local Ray instance and pickles the rows: ray_driver.py FOLDER OUTPUT."""
 
+import importlib.util
 import os
 import pickle
 import sys
@@ -22,6 +23,9 @@ def collect_shards(folder):
     rows = {"members": zt.ray.read(shards, members=True, on_error="skip").take_all()}
     samples = zt.ray.read(shards, members="png", **small).materialize()
     rows["batches"] = list(samples.iter_batches(batch_size=100))
+    if importlib.util.find_spec("torch"):
+        tensors = samples.select_columns(["array"]).iter_torch_batches(batch_size=100)
+        rows["torch"] = [batch["array"].numpy() for batch in tensors]
     samples.write_parquet(str(folder / "written"))
     rows["parquet"] = ray.data.read_parquet(str(folder / "written")).take_all()
     table = ray.data.read_parquet(str(folder / "files.parquet")).materialize()

@@ -21,7 +21,7 @@ FAILURES = [
     (ValueError, "no_such_entry", lambda: zt.load(NPZ)),
     (IndexError, "out_of_range", lambda: zt.open(NPY)["data"][100]),
     (ValueError, "damaged", lambda: zt.load(NPY[:-1])),
-    (ValueError, "damaged", lambda: zt.verify(PNG[:-20])),
+    (ValueError, "damaged", lambda: zt.verify(PNG[:-26])),
     (ValueError, "unknown_format", lambda: zt.probe(b"plain text")),
     (ValueError, "unsupported", lambda: zt.encode([1], "mp3")),
     (ValueError, "limit_exceeded", lambda: zt.load(PNG, max_decoded_bytes=15)),

@@ -239,7 +239,11 @@ def test_a_deep_png_has_the_shape_and_type_that_hub_stored(noise, channels):
 @pytest.mark.parametrize("extra", [["unspecified"], ["unassalpha", "unspecified"]])
 def test_a_tiff_with_an_extra_band_has_the_shape_that_hub_stored(noise, extra):
     tifffile.imwrite(
-        buffer := io.BytesIO(), noise(4, 6, 3 + len(extra)), photometric="rgb", extrasamples=extra
+        buffer := io.BytesIO(),
+        noise(4, 6, 3 + len(extra)),
+        photometric="rgb",
+        planarconfig="contig",
+        extrasamples=extra,
     )
     expected = pillow_array(buffer.getvalue())
     assert_array_equal(hub.decompress_array(buffer.getvalue(), expected.shape), expected, strict=True)

@@ -167,6 +167,11 @@ def test_a_tensor_column_stacks_and_survives_parquet(rows, folder):
         assert "pickle" not in str(pyarrow.parquet.read_schema(path))
 
 
+def test_a_tensor_column_gives_torch_its_batches(rows):
+    pytest.importorskip("torch")
+    assert_array_equal(rows["torch"], [batch["array"] for batch in rows["batches"]])
+
+
 def test_a_binary_column_is_decoded_beside_its_labels(rows):
     assert sorted(row["label"] for row in rows["decoded"]) == [0, 1, 3, 4]
     for row in rows["decoded"]:

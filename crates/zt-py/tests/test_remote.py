@@ -62,7 +62,9 @@ def test_headers_reach_the_server_from_every_call(server):
     assert {sent["Authorization"] for _, sent in server.requests} == {"Bearer secret"}
 
 
-@pytest.mark.parametrize("headers", [{"Authorization": b"secret"}, "secret", {"Authorization": "secret\n"}])
+@pytest.mark.parametrize(
+    "headers", [{"Authorization": b"secret"}, "secret", {"Authorization": "secret\nmore"}]
+)
 def test_a_malformed_header_is_not_shown(server, headers):
     server.files["/a.npy"] = NPY
     with pytest.raises(zt.Error) as caught:
@@ -79,7 +81,7 @@ def test_retries_bound_the_requests(server):
 
 
 def test_a_silent_server_times_out(server):
-    with socket.create_server(("127.0.0.1", 0)) as silent, pytest.raises(TimeoutError):
+    with socket.create_server(("127.0.0.1", 0)) as silent, pytest.raises(OSError, match="timed out"):
         zt.load(f"http://127.0.0.1:{silent.getsockname()[1]}/a.npy", timeout=0.05, retries=0)
 
 
@@ -152,6 +154,9 @@ def test_a_filesystems_failures_keep_their_meaning(bucket):
     assert isinstance(caught.value, zt.Error) and caught.value.path == "bucket://b/a.npy"
     with pytest.raises(zt.UnsupportedError, match="fsspec"):
         zt.load("nosuchscheme://b/a.npy")
+    with pytest.raises(zt.UnsupportedError) as caught:
+        zt.load("zip://a.npy::nosuchscheme://user:secret@b/a.zip?secret")
+    assert caught.value.path == "zip://a.npy::nosuchscheme://b/a.zip"
 
 
 def test_batches_and_members_take_a_filesystems_urls(bucket, noise):

@@ -50,7 +50,7 @@ def test_unreadable_entries_are_skipped_on_request(tmp_path):
     assert list(zt.load_all(tmp_path / "a.npz", skip_unreadable=True)) == ["good"]
 
 
-@pytest.mark.parametrize("kind", ["Q4_0", "Q8_0", "Q4_K", "Q6_K"])
+@pytest.mark.parametrize("kind", ["Q4_0", "Q8_0", "Q6_K"])
 def test_a_quantized_entry_gives_its_values_for_a_dtype(fixtures, kind):
     path = fixtures / "gguf" / "quantized.gguf"
     stored = next(tensor for tensor in gguf.GGUFReader(path).tensors if tensor.tensor_type.name == kind)

@@ -41,7 +41,9 @@ def detect(head: bytes) -> str:
 
 
 def narrow(array: NDArray[Any], compression: str) -> NDArray[Any]:
-    """Pillow wrote grey integers of these types as 16 bits. It clipped them, which is refused here."""
+    """An array in the type that Pillow wrote it as. Pillow clipped integers, which is refused here."""
+    if array.dtype == np.bool_ and compression in ("gif", "jpeg", "webp"):
+        return array.astype(np.uint8) * np.uint8(255)
     is_grey = array.ndim < 3 or array.shape[2:] == (1,) or (compression == "apng" and array.ndim == 3)
     if compression not in ("apng", "png", "ppm") or array.dtype.name not in _WIDE or not is_grey:
         return array
@@ -138,7 +140,7 @@ class Sample:
             if self.compression in ("gif", "ico", "webp") or self._has_palette():
                 self.file = self._open(color=color)
         picture = self.read()
-        if is_same_picture and len(shape) == len(stored) == 3:
+        if is_same_picture and len(shape) == picture.ndim == 3:
             picture = self._with_pillows_channels(picture, shape[2], dtype)
         try:
             return picture.reshape(shape)

@@ -189,11 +189,17 @@ class ColumnReader:
         )
         if pa.types.is_struct(cells.type):
             # Hugging Face's datasets store a file as its `bytes` and its `path`.
-            cells = cells.flatten()[cells.type.names.index("bytes")]
+            cells = cells.flatten()[_bytes_field(cells.type)]
         others = table.drop_columns(self.column)
         for positions, decoded in self.decoder.blocks(enumerate(_arrow.cells(cells))):
             kept = others.take(positions)
             yield _table(dict(zip(kept.column_names, kept.columns, strict=True)), decoded)
+
+
+def _bytes_field(struct: Any) -> int:
+    if (index := int(struct.get_field_index("bytes"))) < 0:
+        raise ArgumentError(f"a column of {struct} has no field named bytes")
+    return index
 
 
 def _table(columns: dict[str, Any], decoded: dict[str, Any]) -> Any:
