@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::io::Write;
+use std::ops::Range;
 
 use zt_core::codec::{Confidence, Sink};
 use zt_core::{Archive, Context, DType, Error, ErrorKind, Format, Result, Source};
@@ -9,8 +10,9 @@ use zt_core::{Archive, Context, DType, Error, ErrorKind, Format, Result, Source}
 use crate::bmp::Header;
 use crate::png::Png;
 use crate::raster::{Capacity, Raster};
-use crate::scanline::{rows_mut, unpack};
+use crate::scanline::{fill_rows, unpack};
 use crate::stream::Stream;
+use crate::trailing::remark_trailing;
 use zt_picture::{Color, Conversion, Transform};
 use zt_picture::{Model, Picture};
 
@@ -76,9 +78,14 @@ impl Format for Ico {
         // Directories misstate sides and lengths, so the image's own header is what counts.
         let image = source.slice(largest.offset, source.size().saturating_sub(largest.offset))?;
         let mut archive = match &image.array(0)? {
-            b"\x89PNG" => Png::new().transform(self.transform).parse(&image, context)?,
+            b"\x89PNG" => {
+                let png = before_next(image, largest, &listings)?;
+                Png::new().transform(self.transform).parse(&png, context)?
+            }
             _ => open_bitmap(image, largest, self.transform)?,
         };
+        let end = listings.iter().map(|image| image.offset + image.len).max();
+        remark_trailing(source, end.unwrap_or(u64::MAX), context);
         let source = source.clone();
         archive.add_check(move |_| {
             listings.iter().try_for_each(|image| source.slice(image.offset, image.len).map(drop))
@@ -102,6 +109,13 @@ impl Format for Ico {
         sink.write_all(&((HEADER_LEN + LISTING_LEN) as u32).to_le_bytes())?;
         Ok(sink.write_all(&png)?)
     }
+}
+
+/// Cuts off the images that follow, which PNG would take for stray bytes.
+fn before_next(image: Source, listing: Listing, all: &[Listing]) -> Result<Source> {
+    let distances = all.iter().filter_map(|other| other.offset.checked_sub(listing.offset));
+    let next = distances.filter(|&distance| distance >= listing.len.max(1)).min();
+    image.slice(0, next.unwrap_or(u64::MAX).min(image.size()))
 }
 
 fn image_count(header: &[u8; HEADER_LEN]) -> Option<usize> {
@@ -144,17 +158,24 @@ fn open_bitmap(image: Source, listing: Listing, transform: Transform) -> Result<
     }
     let to_rgba = Conversion::new(&header.picture(false), Transform::new().color(Color::Rgba))?;
     let picture = Picture::new(header.height, header.width, DType::U8, Model::Rgba);
-    let entry = picture.still(transform, move |pixels, context| {
-        let mut mask_at = 0;
+    let entry = picture.still_by_rows(transform, move |pixels, intact, context| {
+        let mut decoded = Ok(0);
+        // The rows before any damage are converted too.
         to_rgba.fill(pixels, context, |stored| {
-            mask_at = header.decode(&image, stored)?;
+            decoded = header.decode(&image, stored, intact);
             Ok(())
         })?;
-        if has_alpha || mask_at == listing.len {
+        if has_alpha {
+            return decoded.map(drop);
+        }
+        // No row is whole without its mask.
+        *intact = 0..0;
+        let mask_at = decoded?;
+        if mask_at == listing.len {
             return Ok(());
         }
         let mask = Stream::at(&before_profile(&image, mask_at)?, mask_at)?;
-        apply_mask(&header, mask, listing.len.checked_sub(mask_at), pixels)
+        apply_mask(&header, mask, listing.len.checked_sub(mask_at), pixels, intact)
     })?;
     Ok(entry.into())
 }
@@ -171,13 +192,14 @@ fn apply_mask(
     mut mask: Stream,
     stated_len: Option<u64>,
     pixels: &mut [u8],
+    intact: &mut Range<usize>,
 ) -> Result<()> {
     let used = header.width.div_ceil(8);
     // Pillow writes the rows of the mask without their padding.
     let is_tight = stated_len == Some((used * header.height) as u64);
     let mut stored = vec![0; if is_tight { used } else { used.next_multiple_of(4) }];
     let mut hidden = vec![0; header.width];
-    for row in rows_mut(pixels, 4 * header.width, header.top_down) {
+    fill_rows(pixels, header.height, header.top_down, intact, |row| {
         mask.fill(&mut stored).map_err(|error| match error.kind() {
             ErrorKind::Damaged => Error::damaged("the transparency mask is cut short or missing"),
             _ => error,
@@ -186,6 +208,6 @@ fn apply_mask(
         for ([.., alpha], &hidden) in row.as_chunks_mut::<4>().0.iter_mut().zip(&hidden) {
             *alpha = if hidden == 1 { 0 } else { u8::MAX };
         }
-    }
-    Ok(())
+        Ok(())
+    })
 }

@@ -34,6 +34,8 @@
 // What the formats share is used in full only when all of them are built.
 #[allow(dead_code)]
 mod exif;
+#[allow(dead_code)]
+mod losses;
 mod packbits;
 #[allow(dead_code)]
 mod raster;
@@ -41,6 +43,8 @@ mod raster;
 mod scanline;
 #[allow(dead_code)]
 mod stream;
+#[allow(dead_code)]
+mod trailing;
 
 #[cfg(feature = "apng")]
 mod apng;
@@ -105,7 +109,7 @@ pub use crate::webp::Webp;
 pub use crate::wmf::{Emf, Wmf};
 #[cfg(feature = "xbm")]
 pub use crate::xbm::Xbm;
-pub use zt_picture::{Color, Transform};
+pub use zt_picture::{Color, Filter, Float, Transform};
 
 /// The codecs that other formats embed: DICOM holds all three, and AVI and MP4 hold JPEG.
 ///

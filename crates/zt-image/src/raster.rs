@@ -1,7 +1,6 @@
 //! An array that is to be encoded, checked against what the format holds.
 
-use zt_core::{Archive, Bytes, DType, Entry, Error, Result, Value};
-
+use zt_core::{Archive, Axis, Bytes, DType, Entry, Error, Result, Value};
 use zt_picture::Model;
 
 /// The time that a frame is shown for, in seconds, where the entry does not say.
@@ -25,6 +24,7 @@ pub(crate) struct Capacity {
 pub(crate) struct Raster {
     entry: Entry,
     has_frame_axis: bool,
+    fps: Option<f64>,
     pub(crate) count: usize,
     pub(crate) height: usize,
     pub(crate) width: usize,
@@ -38,6 +38,11 @@ impl Raster {
     pub(crate) fn new(archive: &Archive, capacity: &Capacity) -> Result<Self> {
         let entry = archive.primary()?.clone();
         let shape = entry.exact_shape()?;
+        if let Some([.., Axis::Channel, Axis::Height, Axis::Width]) = entry.axes().as_deref() {
+            return Err(
+                capacity.refuse("channels that come first; leave out channels_first".into())
+            );
+        }
         let [count, height, width, channels] = match shape[..] {
             [height, width] => [1, height, width, 1],
             [height, width, channels] => [1, height, width, channels],
@@ -58,7 +63,7 @@ impl Raster {
         };
         let dtype = entry.dtype()?.clone();
         let has_frame_axis = shape.len() == 4;
-        let raster = Self { entry, has_frame_axis, count, height, width, dtype, model };
+        let raster = Self { entry, has_frame_axis, fps: None, count, height, width, dtype, model };
         capacity.check(&raster)?;
         Ok(raster)
     }
@@ -92,22 +97,45 @@ impl Raster {
         if self.declared_color() != Some("index") || self.channels() != 1 {
             return None;
         }
-        let color = |value: &Value| {
-            let mut rgba = [u8::MAX; 4];
-            for (sample, value) in rgba.iter_mut().zip(value.as_list()?) {
-                *sample = value.as_int()?;
-            }
-            Some(rgba)
-        };
-        self.entry.attributes().get("palette")?.as_list()?.iter().map(color).collect()
+        Model::palette_of(self.entry.attributes().get("palette")?)
     }
 
-    /// How long a frame is shown, in seconds.
-    pub(crate) fn delay(&self, frame: usize) -> f64 {
-        let delays = self.entry.attributes().get("delays").and_then(Value::as_list);
-        let delay = delays.and_then(|all| all.get(frame));
-        delay.and_then(Value::as_float).unwrap_or(DEFAULT_DELAY)
+    /// Shows the frames at this rate, if one is given, whatever the entry says.
+    pub(crate) fn with_fps(self, fps: Option<f64>) -> Result<Self> {
+        match fps {
+            Some(fps) if !is_rate(fps) => {
+                Err(Error::invalid(format!("fps must be a number above 0, not {fps}")))
+            }
+            _ => Ok(Self { fps, ..self }),
+        }
     }
+
+    /// How long a frame is shown, in seconds, for a format that counts in `1 / ticks` of one.
+    /// Where it follows from a rate, each frame ends on the nearest tick, so that no drift adds up.
+    pub(crate) fn delay(&self, frame: usize, ticks: Option<f64>) -> f64 {
+        let attribute = |name| self.entry.attributes().get(name);
+        let stated = attribute("delays").and_then(|all| all.as_list()?.get(frame)?.as_float());
+        let own_fps = attribute("fps").and_then(Value::as_float).filter(|&fps| is_rate(fps));
+        match (self.fps.or(own_fps.filter(|_| stated.is_none())), ticks) {
+            (Some(fps), Some(ticks)) => {
+                let start = |frame: usize| (frame as f64 * ticks / fps).round();
+                (start(frame + 1) - start(frame)) / ticks
+            }
+            (Some(fps), None) => 1.0 / fps,
+            (None, _) => stated.unwrap_or(DEFAULT_DELAY),
+        }
+    }
+}
+
+pub(crate) fn check_quality(quality: Option<u8>) -> Result<()> {
+    match quality {
+        None | Some(1..=100) => Ok(()),
+        Some(other) => Err(Error::invalid(format!("the quality is {other}, not from 1 to 100"))),
+    }
+}
+
+fn is_rate(fps: f64) -> bool {
+    fps.is_finite() && fps > 0.0
 }
 
 impl Capacity {

@@ -1,5 +1,7 @@
 //! The ways that uncompressed formats lay out a row of pixels, and the palettes that it indexes.
 
+use std::ops::Range;
+
 use zt_core::{Error, Result};
 
 use crate::raster::{Capacity, Raster};
@@ -52,14 +54,28 @@ pub(crate) fn interleave<T: Copy>(plane: &[T], channel: usize, channels: usize, 
     }
 }
 
-/// The rows of `pixels` in the order that a file stores them.
-pub(crate) fn rows_mut(
+/// Calls `fill` on the rows of `pixels` in the order that a file stores them, and keeps `intact` at
+/// those that are done.
+pub(crate) fn fill_rows(
     pixels: &mut [u8],
-    row_len: usize,
+    height: usize,
     top_down: bool,
-) -> impl Iterator<Item = &mut [u8]> {
-    let mut rows = pixels.chunks_exact_mut(row_len);
-    std::iter::from_fn(move || if top_down { rows.next() } else { rows.next_back() })
+    intact: &mut Range<usize>,
+    mut fill: impl FnMut(&mut [u8]) -> Result<()>,
+) -> Result<()> {
+    let row_len = pixels.len() / height;
+    for done in 0..height {
+        *intact = first_rows(done, height, top_down);
+        let y = if top_down { done } else { height - 1 - done };
+        fill(&mut pixels[y * row_len..][..row_len])?;
+    }
+    *intact = 0..height;
+    Ok(())
+}
+
+/// The `count` rows that a file stores first.
+pub(crate) fn first_rows(count: usize, height: usize, top_down: bool) -> Range<usize> {
+    if top_down || count == 0 { 0..count } else { height - count..height }
 }
 
 /// The palette that formats without a grey model store grey pictures with.

@@ -1,13 +1,15 @@
 //! X bitmaps, which are C source.
 
 use std::io::Write;
+use std::ops::Range;
 
 use zt_core::codec::{Confidence, Sink};
 use zt_core::{Archive, Context, DType, Error, Format, Result, Source};
 
 use crate::raster::{Capacity, Raster};
-use crate::scanline::pack_bits;
+use crate::scanline::{fill_rows, pack_bits};
 use crate::stream::Stream;
+use crate::trailing::remark_trailing;
 use zt_picture::Transform;
 use zt_picture::{Model, Picture};
 
@@ -67,7 +69,10 @@ impl Format for Xbm {
         let header = Header::read(source)?;
         let picture = Picture::new(header.height, header.width, DType::BOOL, Model::Gray);
         let source = source.clone();
-        Ok(picture.still(self.transform, move |pixels, _| header.decode(&source, pixels))?.into())
+        let entry = picture.still_by_rows(self.transform, move |pixels, intact, context| {
+            header.decode(&source, pixels, intact, context)
+        })?;
+        Ok(entry.into())
     }
 
     fn can_write(&self) -> bool {
@@ -121,9 +126,15 @@ impl Header {
         Ok(Self { width, height, element_bits, elements_at: tokens.stream.position() })
     }
 
-    fn decode(&self, source: &Source, pixels: &mut [u8]) -> Result<()> {
+    fn decode(
+        &self,
+        source: &Source,
+        pixels: &mut [u8],
+        intact: &mut Range<usize>,
+        context: &Context,
+    ) -> Result<()> {
         let mut tokens = Tokens::new(Stream::at(source, self.elements_at)?);
-        for row in pixels.chunks_exact_mut(self.width) {
+        fill_rows(pixels, self.height, true, intact, |row| {
             for pixels in row.chunks_mut(self.element_bits) {
                 let element = tokens.number()?;
                 if element >> self.element_bits != 0 {
@@ -133,6 +144,12 @@ impl Header {
                     *pixel = (element >> bit & 1) as u8;
                 }
             }
+            Ok(())
+        })?;
+        // Only the closing brace should be left, and the last number may have taken that with it.
+        let end = tokens.stream.position();
+        if (0..2).any(|_| tokens.next().is_ok_and(|token| token != "}")) {
+            remark_trailing(source, end, context);
         }
         Ok(())
     }

@@ -1,7 +1,7 @@
 //! Entries of stills, and of frames that decode in any order.
 
 use zt_core::codec::{Decoder, Output, Verification};
-use zt_core::{Axis, Context, Entry, Error, Index, Integrity, Result, Selection};
+use zt_core::{Context, Entry, Error, Index, Integrity, Result, Selection};
 
 use crate::convert::Conversion;
 use crate::picture::Picture;
@@ -55,6 +55,18 @@ impl Conversion {
     }
 }
 
+/// The entry `image`, with an axis of frames even if there is only one.
+pub(crate) fn frames_entry(
+    conversion: &Conversion,
+    count: usize,
+    decoder: impl Decoder + 'static,
+) -> Result<Entry> {
+    let shape = [&[count], &conversion.frame_shape()[..]].concat();
+    let entry = Entry::decoded("image", conversion.dtype().clone(), &shape, decoder)?;
+    let entry = entry.with_axes(conversion.frame_axes()).with_attributes(conversion.attributes());
+    chosen_frame(entry, conversion.transform())
+}
+
 /// Narrows an entry of [converted frames](Conversion::frame_axes) to the one that
 /// [`Transform::frame`] asks for, if any, and shapes it as a still.
 ///
@@ -75,7 +87,7 @@ pub fn chosen_frame(frames: Entry, transform: Transform) -> Result<Entry> {
 fn check_frame(index: usize, count: usize) -> Result<()> {
     match count {
         _ if index < count => Ok(()),
-        1 => Err(Error::invalid(format!("there is no frame {index}: a still has only frame 0"))),
+        1 => Err(Error::invalid(format!("there is no frame {index}: the only one is frame 0"))),
         _ => {
             Err(Error::invalid(format!("there is no frame {index} among {count}, counted from 0")))
         }
@@ -109,31 +121,15 @@ impl Stack {
     /// # Errors
     /// If the frame that the transform asks for is not there, or the shape is impossible.
     pub fn entry(&self, decoder: impl Decoder + 'static) -> Result<Entry> {
-        let (shape, axes) = self.layout();
-        self.describe(
-            Entry::decoded("image", self.conversion.dtype().clone(), &shape, decoder)?,
-            axes,
-        )
-    }
-
-    fn layout(&self) -> (Vec<usize>, &'static [Axis]) {
-        let (frame, axes) = (self.conversion.frame_shape(), self.conversion.frame_axes());
-        match (self.count, frame) {
-            (1, [height, width, 1]) if !self.conversion.is_planar() => {
-                (vec![height, width], &axes[1..3])
-            }
-            (1, _) => (frame.to_vec(), &axes[1..]),
-            _ => ([&[self.count], &frame[..]].concat(), axes),
-        }
-    }
-
-    fn describe(&self, entry: Entry, axes: &'static [Axis]) -> Result<Entry> {
-        let entry = entry.with_axes(axes).with_attributes(self.conversion.attributes());
-        let transform = self.conversion.transform();
+        let conversion = &self.conversion;
         if self.count > 1 {
-            return chosen_frame(entry, transform);
+            return frames_entry(conversion, self.count, decoder);
         }
-        check_frame(Request::of(transform).frame.unwrap_or(0), 1).map(|()| entry)
+        check_frame(Request::of(conversion.transform()).frame.unwrap_or(0), 1)?;
+        let (shape, axes) = (conversion.frame_shape(), &conversion.frame_axes()[1..]);
+        let rank = if shape[2] == 1 && !conversion.is_planar() { 2 } else { 3 };
+        let entry = Entry::decoded("image", conversion.dtype().clone(), &shape[..rank], decoder)?;
+        Ok(entry.with_axes(&axes[..rank]).with_attributes(conversion.attributes()))
     }
 
     /// What the decoder is to answer to [`Decoder::selectable_axes`].
@@ -162,8 +158,7 @@ impl Stack {
     /// On damage.
     pub fn verify(&self, verification: &Verification<'_>) -> Result<Integrity> {
         verification.decode_all()?;
-        let checksummed = self.conversion.stored().checksummed;
-        Ok(if checksummed { Integrity::Checksummed } else { Integrity::Decoded })
+        Ok(self.conversion.stored().integrity())
     }
 }
 

@@ -13,7 +13,7 @@ mod still;
 mod transform;
 mod transformed;
 
-pub use animation::{Player, with_delays};
+pub use animation::{Missing, Player, with_delays};
 pub use convert::{Conversion, Scaling};
 pub use frames::{Stack, chosen_frame};
 pub use picture::{Model, Orientation, Picture};

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use zt_core::{DType, Result, Value};
+use zt_core::{DType, Integrity, Result, Value};
 
 /// What the channels of a pixel mean.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -175,5 +175,10 @@ impl Picture {
     /// The size of one pixel in bytes.
     pub fn pixel_len(&self) -> usize {
         self.model.channels() * self.dtype.size()
+    }
+
+    /// What decoding it without an error has shown.
+    pub(crate) fn integrity(&self) -> Integrity {
+        if self.checksummed { Integrity::Checksummed } else { Integrity::Decoded }
     }
 }

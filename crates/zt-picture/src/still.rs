@@ -56,27 +56,30 @@ struct Loss {
 }
 
 impl Still {
-    fn fill(&self, output: &mut [u8], context: &Context) -> Result<Option<Loss>> {
+    /// Fills the whole frame, of which `rows` are wanted now.
+    fn fill(
+        &self,
+        output: &mut [u8],
+        rows: Range<usize>,
+        context: &Context,
+    ) -> Result<Option<Loss>> {
         let mut loss = None;
-        self.stack.conversion.fill(output, context, |pixels| {
+        self.stack.conversion.fill_partly(output, context, |pixels| {
             let mut intact = 0..0;
             match (self.decode)(pixels, &mut intact, context) {
                 Err(error) if error.kind() == ErrorKind::Damaged && !error.is_panic() => {
-                    let row_len = pixels.len() / self.stack.conversion.input().height;
-                    let rows = pixels.chunks_exact_mut(row_len).enumerate();
-                    rows.filter(|(y, _)| !intact.contains(y)).for_each(|(_, row)| row.fill(0));
-                    loss = Some(Loss { error, intact });
-                    Ok(())
+                    self.judge(loss.insert(Loss { error, intact: intact.clone() }), rows, context)?;
+                    Ok(Some(intact))
                 }
-                outcome => outcome,
+                outcome => outcome.map(|()| None),
             }
         })?;
         Ok(loss)
     }
 
     /// Passes over a loss that `rows` of the result do not depend on, and else asks for salvage.
-    fn judge(&self, loss: Option<&Loss>, rows: Range<usize>, context: &Context) -> Result<()> {
-        let Some(Loss { error, intact }) = loss else { return Ok(()) };
+    fn judge(&self, loss: &Loss, rows: Range<usize>, context: &Context) -> Result<()> {
+        let Loss { error, intact } = loss;
         let conversion = &self.stack.conversion;
         let (top, height) = (conversion.input_top(), conversion.input().height);
         let lost: Vec<String> = [0..intact.start, intact.end..height]
@@ -109,19 +112,22 @@ impl Decoder for Still {
         let conversion = &self.stack.conversion;
         let height = conversion.shape()[0];
         if conversion.is_planar() || output.rows().len() == height {
-            let loss = self.fill(output.bytes()?, context)?;
-            return self.judge(loss.as_ref(), 0..height, context);
+            return self.fill(output.bytes()?, 0..height, context).map(drop);
         }
+        let rows = output.rows().bounds();
         let (frame, loss) = match output.resume::<(Buffer, Option<Loss>)>() {
+            Some((frame, Some(loss))) => {
+                self.judge(&loss, rows, context)?;
+                (frame, Some(loss))
+            }
             Some(decoded) => decoded,
             None => {
                 let mut frame =
                     context.allocate(conversion.dtype().byte_len(&conversion.shape())?)?;
-                let loss = self.fill(&mut frame, context)?;
+                let loss = self.fill(&mut frame, rows, context)?;
                 (frame, loss)
             }
         };
-        self.judge(loss.as_ref(), output.rows().bounds(), context)?;
         output.put_rows(0, &frame)?;
         output.suspend((frame, loss));
         Ok(())

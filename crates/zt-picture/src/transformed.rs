@@ -5,7 +5,7 @@ use zt_core::codec::{Decoder, Output};
 use zt_core::{Attributes, Axis, Context, Entry, Error, Result, Value};
 
 use crate::convert::Conversion;
-use crate::frames::chosen_frame;
+use crate::frames::frames_entry;
 use crate::picture::{Model, Orientation, Picture};
 use crate::transform::{Color, Request, Transform};
 
@@ -50,11 +50,8 @@ pub fn transformed(entry: Entry, transform: Transform) -> Result<Entry> {
     };
     let delays = attributes.get("delays").map(|delays| ("delays", delays.clone()));
     let delays: Attributes = delays.into_iter().collect();
-    let (dtype, axes) = (conversion.dtype().clone(), conversion.frame_axes());
-    let shape = [&[count], &conversion.frame_shape()[..]].concat();
-    let frames = Entry::decoded(&name, dtype, &shape, Converted { entry, conversion })?;
-    let frames = frames.with_axes(axes).with_attributes(attributes).with_row_attributes(delays);
-    chosen_frame(frames, transform)
+    let frames = frames_entry(&conversion.clone(), count, Converted { entry, conversion })?;
+    Ok(frames.with_name(&name).with_attributes(attributes).with_row_attributes(delays))
 }
 
 fn picture_axes(entry: &Entry) -> Result<Option<Vec<Axis>>> {

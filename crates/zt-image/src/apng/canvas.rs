@@ -1,25 +1,23 @@
 //! Draws frames over one another (PNG, 4.9.4 and 11.3.6.2).
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use png::{BlendOp, DisposeOp, FrameControl};
 use zt_core::codec::Buffer;
-use zt_core::{Context, Result, Source};
-use zt_picture::Request;
+use zt_core::{Context, Entry, Result, Source};
+use zt_picture::{Color, Conversion, Missing, Model, Picture, Player, Request, Transform};
 
-use super::control;
-use crate::png::decoder::Decoder;
+use super::control::{self, Frame};
+use crate::png::decoder::read_image;
 use crate::png::header::Header;
-use zt_picture::Player;
-use zt_picture::{Color, Conversion, Transform};
-use zt_picture::{Model, Picture};
 
 /// A file's frames, and the canvas that they are drawn on.
 pub(super) struct Film {
     source: Source,
     header: Header,
-    frames: Vec<FrameControl>,
-    hides_default: bool,
+    frames: Vec<Frame>,
+    pub(super) missing: Option<Missing>,
     pub(super) picture: Picture,
     /// The stored pixels, if they are indices that must become RGBA before they can be blended.
     translucent_indices: Option<Picture>,
@@ -32,7 +30,7 @@ impl Film {
         transform: Transform,
         context: &Context,
     ) -> Result<Self> {
-        let (frames, hides_default) = control::read_all(source, &header, context)?;
+        let (frames, missing) = control::read_all(source, &header, context)?;
         let mut picture = header.picture();
         let mut translucent_indices = None;
         if let Model::Palette(colors) = &picture.model
@@ -43,20 +41,71 @@ impl Film {
             picture.model = Model::Rgba;
         }
         let source = source.clone();
-        Ok(Self { source, header, frames, hides_default, picture, translucent_indices })
+        Ok(Self { source, header, frames, missing, picture, translucent_indices })
+    }
+
+    /// The entry of the frames, or of the still that they are.
+    pub(super) fn entry(self: Arc<Self>, transform: Transform, context: &Context) -> Result<Entry> {
+        if let Some(still) = self.as_still() {
+            return still.still_by_rows(transform, move |stored, intact, context| {
+                self.read(0, stored, intact, context)
+            });
+        }
+        let (picture, delays, missing) =
+            (self.picture.clone(), self.delays(), self.missing.clone());
+        let start = move |context: &Context| self.play(context);
+        match missing {
+            None => picture.animation(transform, delays, start),
+            Some(_) => picture.cut_animation(transform, delays, missing, context, start),
+        }
     }
 
     pub(super) fn delays(&self) -> Vec<f64> {
-        self.frames.iter().map(control::delay).collect()
+        self.frames.iter().map(|frame| control::delay(&frame.control)).collect()
     }
 
     pub(super) fn play(self: &Arc<Self>, context: &Context) -> Result<Canvas> {
-        let mut decoder = Decoder::new(&self.source);
-        if self.hides_default {
-            decoder.skip_image(context)?;
-        }
         let pixels = context.allocate(self.picture.byte_len()?)?;
-        Ok(Canvas { film: self.clone(), decoder, pixels, covered: None, next: 0 })
+        Ok(Canvas { film: self.clone(), pixels, covered: None, next: 0 })
+    }
+
+    /// The stored picture, if the file is no more than that: one frame that fills the canvas.
+    fn as_still(&self) -> Option<Picture> {
+        let is_still = self.missing.is_none()
+            && self.translucent_indices.is_none()
+            && matches!(&self.frames[..], [only] if control::covers(&only.control, &self.header));
+        is_still.then(|| self.header.picture())
+    }
+
+    /// A frame's own pixels, as they are stored.
+    fn read(
+        &self,
+        index: usize,
+        stored: &mut [u8],
+        intact: &mut Range<usize>,
+        context: &Context,
+    ) -> Result<()> {
+        let Frame { control, place } = self.frames[index];
+        if index == 0 {
+            Header::check_chunks(&self.source, place.offset, context)?;
+        }
+        read_image(
+            &self.source,
+            place,
+            (&self.header, control.width as usize),
+            stored,
+            intact,
+            context,
+        )
+    }
+
+    /// A frame's own pixels, in the model of the canvas.
+    fn decode(&self, index: usize, pixels: &mut [u8], context: &Context) -> Result<()> {
+        let read = |stored: &mut [u8]| self.read(index, stored, &mut (0..0), context);
+        let Some(indices) = &self.translucent_indices else { return read(pixels) };
+        let FrameControl { height, width, .. } = self.frames[index].control;
+        let indices = Picture { height: height as usize, width: width as usize, ..indices.clone() };
+        Conversion::new(&indices, Transform::new())?.fill(pixels, context, read)
     }
 
     /// The rows of the canvas that `frame` covers.
@@ -98,41 +147,26 @@ impl Film {
 
 pub(super) struct Canvas {
     film: Arc<Film>,
-    decoder: Decoder,
     pixels: Buffer,
     /// What the last frame is to be replaced with before the next is drawn.
     covered: Option<Buffer>,
     next: usize,
 }
 
-impl Canvas {
-    /// The frame's own pixels, in the model of the canvas.
-    fn decode(&mut self, frame: &FrameControl, context: &Context) -> Result<Buffer> {
-        let (height, width) = (frame.height as usize, frame.width as usize);
-        let mut pixels = context.allocate(height * width * self.film.picture.pixel_len())?;
-        let mut read =
-            |stored: &mut [u8]| self.decoder.read_image(&self.film.header, width, stored, context);
-        match &self.film.translucent_indices {
-            None => read(&mut pixels)?,
-            Some(indices) => {
-                let indices = Picture { height, width, ..indices.clone() };
-                Conversion::new(&indices, Transform::new())?.fill(&mut pixels, context, read)?;
-            }
-        }
-        Ok(pixels)
-    }
-}
-
 impl Player for Canvas {
     fn advance(&mut self, context: &Context) -> Result<&[u8]> {
         let film = self.film.clone();
         if let Some(covered) = self.covered.take() {
-            for (y, row) in film.rows(&film.frames[self.next - 1], &mut self.pixels).enumerate() {
+            for (y, row) in
+                film.rows(&film.frames[self.next - 1].control, &mut self.pixels).enumerate()
+            {
                 row.copy_from_slice(&covered[y * row.len()..][..row.len()]);
             }
         }
-        let frame = &film.frames[self.next];
-        let drawn = self.decode(frame, context)?;
+        let frame = &film.frames[self.next].control;
+        let len = frame.height as usize * frame.width as usize * film.picture.pixel_len();
+        let mut drawn = context.allocate(len)?;
+        film.decode(self.next, &mut drawn, context)?;
         if frame.dispose_op != DisposeOp::None {
             self.covered = Some(context.allocate(drawn.len())?);
         }
@@ -149,10 +183,19 @@ impl Player for Canvas {
             }
         }
         self.next += 1;
-        if self.next == film.frames.len() {
-            self.decoder.finish()?;
-        }
         Ok(&self.pixels)
+    }
+
+    fn recover(&mut self) -> Option<usize> {
+        let Film { frames, header, .. } = &*self.film;
+        let stands_alone = |Frame { control, .. }: &Frame| {
+            control::covers(control, header)
+                && control.blend_op == BlendOp::Source
+                && control.dispose_op != DisposeOp::Previous
+        };
+        self.next = (self.next + 1..frames.len()).find(|&next| stands_alone(&frames[next]))?;
+        self.covered = None;
+        Some(self.next)
     }
 }
 

@@ -2,14 +2,23 @@
 
 use std::sync::Arc;
 
+use zt_core::Axis::{Channel, Height, Width};
 use zt_core::codec::{Decoder, Output, Verification};
 use zt_core::{Context, Entry, Error, Integrity, Result};
+use zt_picture::{Conversion, Missing, Player, Request, Transform};
 
 use super::canvas::Film;
-use zt_picture::Player;
-use zt_picture::{Conversion, Transform};
 
-pub(super) fn entry(film: Arc<Film>, transform: Transform) -> Result<Entry> {
+/// The masks are the channels of one picture. [`Transform::frame`] gives one of them alone.
+pub(super) fn entry(film: Arc<Film>, transform: Transform, context: &Context) -> Result<Entry> {
+    let (request, whole) = (Request::of(transform), film.delays().len());
+    match film.missing.clone() {
+        Some(Missing { error, .. }) if whole == 0 => return Err(error),
+        Some(Missing { error, .. }) if request.frame.is_none_or(|index| index >= whole) => {
+            context.salvage(error, format_args!("it ends after mask {}", whole - 1))?;
+        }
+        _ => {}
+    }
     let conversion = Conversion::new(&film.picture, transform)?;
     let [height, width, channels] = conversion.shape();
     if channels != 1 {
@@ -17,16 +26,25 @@ pub(super) fn entry(film: Arc<Film>, transform: Transform) -> Result<Entry> {
             "a mask has one channel, not {channels}; read it with the colour gray or index"
         )));
     }
+    if request.frame.is_some() {
+        return film.entry(transform, context);
+    }
     let (dtype, attributes) = (conversion.dtype().clone(), conversion.attributes());
-    let count = film.delays().len();
-    let masks = Masks { film, conversion, count };
-    Ok(Entry::decoded("image", dtype, &[height, width, count], masks)?.with_attributes(attributes))
+    let is_planar = request.channels_first;
+    let (shape, axes): (_, &[_]) = if is_planar {
+        ([whole, height, width], &[Channel, Height, Width])
+    } else {
+        ([height, width, whole], &[Height, Width, Channel])
+    };
+    let masks = Masks { film, conversion, count: whole, is_planar };
+    Ok(Entry::decoded("image", dtype, &shape, masks)?.with_axes(axes).with_attributes(attributes))
 }
 
 struct Masks {
     film: Arc<Film>,
     conversion: Conversion,
     count: usize,
+    is_planar: bool,
 }
 
 impl Decoder for Masks {
@@ -42,8 +60,13 @@ impl Decoder for Masks {
             context.check_interrupt()?;
             self.conversion.apply(canvas.advance(context)?, &mut mask, context)?;
             match self.conversion.dtype().size() {
+                _ if self.is_planar => {
+                    stack[index * mask.len()..][..mask.len()].copy_from_slice(&mask)
+                }
                 1 => spread::<1>(&mask, index, self.count, stack),
-                _ => spread::<2>(&mask, index, self.count, stack),
+                2 => spread::<2>(&mask, index, self.count, stack),
+                4 => spread::<4>(&mask, index, self.count, stack),
+                _ => spread::<8>(&mask, index, self.count, stack),
             }
         }
         Ok(())

@@ -25,6 +25,7 @@ pub struct Apng {
     transform: Transform,
     level: Option<u8>,
     masks: bool,
+    fps: Option<f64>,
 }
 
 impl Apng {
@@ -51,6 +52,12 @@ impl Apng {
     pub fn masks(self, masks: bool) -> Self {
         Self { masks, ..self }
     }
+
+    /// Writes frames at this rate, whatever the entry's `delays` or `fps` say.
+    #[must_use]
+    pub fn fps(self, fps: f64) -> Self {
+        Self { fps: Some(fps), ..self }
+    }
 }
 
 impl Format for Apng {
@@ -69,13 +76,12 @@ impl Format for Apng {
     }
 
     fn parse(&self, source: &Source, context: &Context) -> Result<Archive> {
-        let header = Header::read(source, Request::of(self.transform).orient)?;
+        let header = Header::read(source, Request::of(self.transform).orient, context)?;
         let film = Arc::new(Film::new(source, header, self.transform, context)?);
         if self.masks {
-            return masks::entry(film, self.transform).map(Archive::from);
+            return masks::entry(film, self.transform, context).map(Archive::from);
         }
-        let (picture, delays) = (film.picture.clone(), film.delays());
-        Ok(picture.animation(self.transform, delays, move |context| film.play(context))?.into())
+        Ok(film.entry(self.transform, context)?.into())
     }
 
     fn can_write(&self) -> bool {

@@ -25,13 +25,13 @@ pub(super) fn write(
             let stack = Entry::from_tensor(entry.name(), entry.read()?)
                 .with_attributes(entry.attributes().clone());
             let mask = |index: usize| stack.select(format!(":, :, {index}").as_str());
-            let mut raster = Raster::new(&mask(0)?.into(), &CAPACITY)?;
+            let mut raster = Raster::new(&mask(0)?.into(), &CAPACITY)?.with_fps(options.fps)?;
             raster.count = count;
             let masks = (0..count).map(|index| Ok(mask(index)?.read()?.into_bytes()));
             write_frames(&raster, masks, options.level, sink, context)
         }
         _ => {
-            let raster = Raster::new(archive, &CAPACITY)?;
+            let raster = Raster::new(archive, &CAPACITY)?.with_fps(options.fps)?;
             write_frames(&raster, raster.frames()?, options.level, sink, context)
         }
     }
@@ -48,7 +48,7 @@ fn write_frames(
     writer.chunk(acTL, [raster.count as u32, PLAY_FOREVER].map(u32::to_be_bytes).as_flattened())?;
     let mut frame = control::whole_frame(raster.height, raster.width);
     for (index, pixels) in frames.enumerate() {
-        control::set_delay(&mut frame, raster.delay(index));
+        control::set_delay(&mut frame, raster.delay(index, None));
         writer.chunk(fcTL, &control::to_bytes(&frame))?;
         frame.sequence_number += 1;
         for part in writer.compress(&pixels?, context)?.chunks(CHUNK_LEN) {

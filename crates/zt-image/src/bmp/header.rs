@@ -15,6 +15,7 @@ const V3_LEN: usize = 56;
 const OS2_LENS: [usize; 2] = [16, 64];
 pub(super) const V4_LEN: usize = 108;
 const V5_LEN: usize = 124;
+const PROFILE_SIZE_AT: usize = 116;
 
 pub(super) const RGB: u32 = 0;
 const RLE8: u32 = 1;
@@ -41,6 +42,8 @@ pub(crate) struct Header {
     pub(super) has_runs: bool,
     pub(super) colors: Colors,
     pub(super) pixels_at: u64,
+    /// Whether a colour profile may follow the pixels.
+    pub(super) has_profile: bool,
 }
 
 /// The fields that every version has or implies.
@@ -118,7 +121,8 @@ impl Header {
     pub(crate) fn read(source: &Source, start: u64, pixels_at: Option<u64>) -> Result<Self> {
         let len = stated_len(&source.array::<4>(start)?)
             .ok_or_else(|| Error::damaged("no version of the header has its length"))?;
-        let fields = Fields::new(&source.bytes(start, len as u64)?);
+        let info = source.bytes(start, len as u64)?;
+        let (fields, has_profile) = (Fields::new(&info), u32_at(&info, PROFILE_SIZE_AT) > 0);
         let has_runs = fields.has_runs(OS2_LENS.contains(&len))?;
         if fields.width < 0 {
             return Err(Error::damaged("the width is negative"));
@@ -156,7 +160,16 @@ impl Header {
             Colors::Direct(Masks::implied(bits))
         };
         let (width, height) = (fields.width as usize, fields.height.unsigned_abs() as usize);
-        Ok(Self { width, height, top_down: fields.height < 0, bits, has_runs, colors, pixels_at })
+        Ok(Self {
+            width,
+            height,
+            top_down: fields.height < 0,
+            bits,
+            has_runs,
+            colors,
+            pixels_at,
+            has_profile,
+        })
     }
 
     /// Takes the fourth byte of each pixel as its opacity, as icons do.

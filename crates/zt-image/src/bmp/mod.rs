@@ -11,10 +11,14 @@ use zt_core::{Archive, Context, Error, Format, Result, Source};
 use zt_picture::Request;
 
 pub(crate) use self::header::Header;
+use crate::trailing::remark_trailing;
 use zt_picture::{Color, Transform};
 
 const SIGNATURE: &[u8] = b"BM";
 const FILE_HEADER_LEN: usize = 14;
+
+/// Photoshop pads a file to a multiple of four bytes.
+const MAX_PADDING: u64 = 3;
 
 /// BMP: 1 to 32 bits a pixel, with a palette, bit fields or run lengths.
 ///
@@ -122,5 +126,12 @@ impl Format for Dib {
 fn open(header: Header, source: &Source, transform: Transform) -> Result<Archive> {
     let picture = header.picture(Request::of(transform).color == Some(Color::Index));
     let source = source.clone();
-    Ok(picture.still(transform, move |pixels, _| header.decode(&source, pixels).map(drop))?.into())
+    let entry = picture.still_by_rows(transform, move |pixels, intact, context| {
+        let end = header.decode(&source, pixels, intact)?;
+        if !header.has_profile && source.size() > end + MAX_PADDING {
+            remark_trailing(&source, end, context);
+        }
+        Ok(())
+    })?;
+    Ok(entry.into())
 }

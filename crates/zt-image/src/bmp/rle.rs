@@ -1,21 +1,32 @@
 //! Run-length coding of 4, 8 and 24 bits a pixel.
 
+use std::ops::Range;
+
 use zt_core::{Error, Result};
 
 use super::header::Header;
-use crate::scanline::{swap_red_blue, unpack};
+use crate::scanline::{first_rows, swap_red_blue, unpack};
 use crate::stream::Stream;
 
 const END_OF_LINE: u8 = 0;
 const END_OF_BITMAP: u8 = 1;
 const DELTA: u8 = 2;
 
-/// Decodes up to the end marker. Pixels that the runs skip are zero.
-pub(super) fn decode(header: &Header, stream: &mut Stream, pixels: &mut [u8]) -> Result<()> {
+/// Decodes up to the end marker, in a file of `len` bytes. Pixels that the runs skip are zero.
+pub(super) fn decode(
+    header: &Header,
+    stream: &mut Stream,
+    len: u64,
+    pixels: &mut [u8],
+    intact: &mut Range<usize>,
+) -> Result<()> {
     pixels.fill(0);
     let mut pen = Pen { header, pixels, x: 0, y: 0 };
     let mut literal = [0; 3 * 256];
-    while !(pen.is_done() && stream.peek()?.is_none()) {
+    // The end marker may be missing, or cut in half.
+    while !(pen.is_done() && stream.position() + 2 > len) {
+        let done = pen.y + usize::from(pen.x >= header.width);
+        *intact = first_rows(done.min(header.height), header.height, header.top_down);
         match stream.array()? {
             [0, END_OF_BITMAP] => break,
             [0, END_OF_LINE] => (pen.x, pen.y) = (0, pen.y + 1),

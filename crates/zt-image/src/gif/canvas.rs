@@ -2,13 +2,15 @@
 //!
 //! A pixel of `N` bytes is an index into the palette that all frames share, or RGB, or RGBA.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use zt_core::codec::Buffer;
 use zt_core::{Context, Result};
 
-use super::blocks::{Disposal, Frame, Screen};
+use super::blocks::{Disposal, Frame};
 use super::lzw::Decompressor;
+use super::screen::Screen;
 use crate::scanline::BLACK;
 use zt_picture::Player;
 
@@ -64,9 +66,21 @@ impl<const N: usize> Player for Canvas<N> {
                 self.save(number, context)?;
             }
         }
-        draw::<N>(&self.screen, number, &mut self.pixels)?;
+        draw::<N>(&self.screen, number, &mut self.pixels, &mut (0..0))?;
         self.next += 1;
         Ok(&self.pixels)
+    }
+
+    fn recover(&mut self) -> Option<usize> {
+        let Screen { frames, height, width, .. } = &*self.screen;
+        let stands_alone = |frame: &Frame| {
+            (frame.rows.len(), frame.columns.len()) == (*height, *width)
+                && frame.transparent.is_none()
+                && frame.disposal != Disposal::Restore
+        };
+        self.next = (self.next + 1..frames.len()).find(|&next| stands_alone(&frames[next]))?;
+        self.covered = None;
+        Some(self.next)
     }
 }
 
@@ -106,6 +120,7 @@ pub(super) fn draw<const N: usize>(
     screen: &Screen,
     number: usize,
     pixels: &mut [u8],
+    intact: &mut Range<usize>,
 ) -> Result<()> {
     let frame = &screen.frames[number];
     let (width, height) = (frame.columns.len(), frame.rows.len());
@@ -119,24 +134,33 @@ pub(super) fn draw<const N: usize>(
     let colors: [[u8; N]; 256] = std::array::from_fn(|index| color(frame, index as u8));
     let skipped = frame.transparent.filter(|_| number > 0);
     let passes = if frame.is_interlaced { INTERLACED } else { &[(0, 1)] };
-    let mut order =
-        passes.iter().flat_map(|&(first, step)| frame.rows.clone().skip(first).step_by(step));
+    let mut order = passes.iter().flat_map(|&(first, step)| {
+        frame.rows.clone().skip(first).step_by(step).map(move |y| (y, step))
+    });
 
-    let data = screen.source.slice(frame.data.start, frame.data.end - frame.data.start)?;
-    let mut decompressor = Decompressor::new(&data)?;
+    let mut decompressor = Decompressor::new(&screen.data(frame)?)?;
     let band_rows = BAND_LEN.div_ceil(width).min(height);
     let mut band = vec![0; band_rows * width];
     for done in (0..height).step_by(band_rows) {
         let band = &mut band[..band_rows.min(height - done) * width];
-        decompressor.fill(band)?;
-        for (indices, y) in band.chunks_exact(width).zip(&mut order) {
+        let mut unfilled = &mut band[..];
+        let outcome = decompressor.fill(&mut unfilled);
+        let unfilled_len = unfilled.len();
+        for (indices, (y, step)) in
+            band[..band.len() - unfilled_len].chunks_exact(width).zip(&mut order)
+        {
             paint(
                 indices,
                 &colors,
                 skipped,
                 &mut pixels[y * screen.width..][frame.columns.clone()],
             );
+            // Only the last pass leaves no gaps above it.
+            if step <= 2 {
+                *intact = 0..y + 1;
+            }
         }
+        outcome?;
     }
     Ok(())
 }

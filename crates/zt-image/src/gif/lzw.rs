@@ -6,7 +6,6 @@ use weezl::{BitOrder, LzwStatus, decode, encode};
 use zt_core::codec::Sink;
 use zt_core::{Error, Result, Source};
 
-use super::blocks::read_sub_block;
 use crate::stream::Stream;
 
 /// How many bytes of sub-blocks are joined for one call of the decoder.
@@ -16,6 +15,7 @@ const JOINED_LEN: usize = 32 << 10;
 pub(super) struct Decompressor {
     decoder: decode::Decoder,
     blocks: Stream,
+    len: u64,
     codes: Vec<u8>,
     used: usize,
 }
@@ -31,14 +31,15 @@ impl Decompressor {
         // What follows the last pixel is often not a proper end code.
         let decoder =
             decode::Configuration::new(BitOrder::Lsb, code_size).with_yield_on_full_buffer(true);
-        Ok(Self { decoder: decoder.build(), blocks, codes: Vec::new(), used: 0 })
+        Ok(Self { decoder: decoder.build(), blocks, len: data.size(), codes: Vec::new(), used: 0 })
     }
 
-    pub(super) fn fill(&mut self, mut indices: &mut [u8]) -> Result<()> {
+    /// Leaves `indices` at those that it could not fill.
+    pub(super) fn fill(&mut self, indices: &mut &mut [u8]) -> Result<()> {
         loop {
             let step = self.decoder.decode_bytes(&self.codes[self.used..], indices);
             self.used += step.consumed_in;
-            indices = &mut indices[step.consumed_out..];
+            *indices = &mut std::mem::take(indices)[step.consumed_out..];
             match step.status.map_err(Error::damaged)? {
                 _ if indices.is_empty() => return Ok(()),
                 LzwStatus::Ok => {}
@@ -53,7 +54,11 @@ impl Decompressor {
         self.codes.drain(..std::mem::take(&mut self.used));
         let (held, mut block) = (self.codes.len(), [0; 255]);
         while self.codes.len() < held + JOINED_LEN && self.blocks.peek()?.is_some() {
-            self.codes.extend(read_sub_block(&mut self.blocks, &mut block)?);
+            // The last sub-block of a file that is cut short still holds some codes.
+            let stated = u64::from(self.blocks.byte()?);
+            let block = &mut block[..stated.min(self.len - self.blocks.position()) as usize];
+            self.blocks.fill(block)?;
+            self.codes.extend_from_slice(block);
         }
         Ok(self.codes.len() > held)
     }

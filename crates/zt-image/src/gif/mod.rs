@@ -4,6 +4,8 @@ mod blocks;
 mod canvas;
 mod lzw;
 mod palette;
+mod quantize;
+mod screen;
 mod write;
 
 use std::sync::Arc;
@@ -12,8 +14,8 @@ use zt_core::codec::{Confidence, Sink};
 use zt_core::{Archive, Context, DType, Entry, Format, Result, Source};
 use zt_picture::Request;
 
-use self::blocks::Screen;
 use self::canvas::Canvas;
+use self::screen::Screen;
 use zt_picture::{Color, Transform};
 use zt_picture::{Model, Picture};
 
@@ -23,11 +25,13 @@ use zt_picture::{Model, Picture};
 /// Opening walks the whole file, since nothing else tells how many frames it has.
 ///
 /// It writes `uint8` grey, palette indices, RGB and RGBA exactly or not at all: a frame holds 256
-/// colours, of which RGBA keeps one for the fully transparent pixels.
+/// colours, of which RGBA keeps one for the fully transparent pixels. A
+/// [`quality`](Self::quality) allows any others to be approximated.
 #[derive(Clone, Debug, Default)]
 pub struct Gif {
     transform: Transform,
-    first_frame: bool,
+    quality: Option<u8>,
+    fps: Option<f64>,
 }
 
 impl Gif {
@@ -42,12 +46,18 @@ impl Gif {
         Self { transform, ..self }
     }
 
-    /// Reads only the first frame, as a still. It has indices even if later frames have other
-    /// palettes.
-    #[doc(hidden)]
+    /// Allows a frame that GIF cannot hold to be written with the nearest of 256 colours, and with
+    /// each pixel wholly opaque or wholly transparent. From 1 to 100, it sets how many of the pixels
+    /// those colours are chosen by. A frame that fits stays exact.
     #[must_use]
-    pub fn first_frame(self, first_frame: bool) -> Self {
-        Self { first_frame, ..self }
+    pub fn quality(self, quality: u8) -> Self {
+        Self { quality: Some(quality), ..self }
+    }
+
+    /// Writes frames at this rate, whatever the entry's `delays` or `fps` say.
+    #[must_use]
+    pub fn fps(self, fps: f64) -> Self {
+        Self { fps: Some(fps), ..self }
     }
 }
 
@@ -65,11 +75,13 @@ impl Format for Gif {
     }
 
     fn parse(&self, source: &Source, context: &Context) -> Result<Archive> {
-        let mut screen = Screen::read(source, context)?;
-        if self.first_frame {
+        let Request { color, frame, .. } = Request::of(self.transform);
+        let wants_indices = color == Some(Color::Index);
+        let mut screen = Screen::read(source, frame == Some(0), context)?;
+        // The first frame has indices even if later ones have other palettes.
+        if wants_indices && frame == Some(0) {
             screen.frames.truncate(1);
         }
-        let wants_indices = Request::of(self.transform).color == Some(Color::Index);
         let model = match screen.shared_palette() {
             Some(_) if screen.is_gray() && !wants_indices => Model::Gray,
             Some(colors) => Model::Palette(colors.into()),
@@ -78,9 +90,9 @@ impl Format for Gif {
         };
         let picture = Picture::new(screen.height, screen.width, DType::U8, model);
         let entry = match picture.model.channels() {
-            1 => entry::<1>(&picture, screen, self.transform),
-            3 => entry::<3>(&picture, screen, self.transform),
-            _ => entry::<4>(&picture, screen, self.transform),
+            1 => entry::<1>(&picture, screen, self.transform, context),
+            3 => entry::<3>(&picture, screen, self.transform, context),
+            _ => entry::<4>(&picture, screen, self.transform, context),
         };
         Ok(entry?.into())
     }
@@ -90,15 +102,27 @@ impl Format for Gif {
     }
 
     fn write(&self, archive: &Archive, sink: &mut Sink<'_>, _: &Context) -> Result<()> {
-        write::write(archive, sink)
+        write::write(archive, self.quality, self.fps, sink)
     }
 }
 
-fn entry<const N: usize>(picture: &Picture, screen: Screen, transform: Transform) -> Result<Entry> {
-    if screen.frames.len() == 1 {
-        return picture.still(transform, move |pixels, _| canvas::draw::<N>(&screen, 0, pixels));
+fn entry<const N: usize>(
+    picture: &Picture,
+    screen: Screen,
+    transform: Transform,
+    context: &Context,
+) -> Result<Entry> {
+    let has_lost_frame = screen.has_lost_frame;
+    if screen.frames.len() == 1 && !has_lost_frame {
+        return picture.still_by_rows(transform, move |pixels, intact, _| {
+            canvas::draw::<N>(&screen, 0, pixels, intact)
+        });
     }
     let delays = screen.frames.iter().map(|frame| f64::from(frame.centiseconds) / 100.0).collect();
     let screen = Arc::new(screen);
-    picture.animation(transform, delays, move |context| Canvas::<N>::new(screen.clone(), context))
+    let start = move |context: &Context| Canvas::<N>::new(screen.clone(), context);
+    if has_lost_frame {
+        return picture.cut_animation(transform, delays, None, context, start);
+    }
+    picture.animation(transform, delays, start)
 }

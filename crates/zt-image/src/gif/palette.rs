@@ -9,8 +9,10 @@ const SLOT_BITS: u32 = 10;
 /// Knuth's multiplier for hashing 32 bits.
 const GOLDEN_RATIO: u32 = 0x9e37_79b1;
 
-pub(super) fn cannot_hold(what: &str) -> Error {
-    Error::unsupported(format!("GIF cannot hold {what}; write PNG, APNG or WebP"))
+fn cannot_hold(what: &str) -> Error {
+    Error::unsupported(format!(
+        "GIF cannot hold {what}; give a quality to allow the loss, or write PNG, APNG or WebP"
+    ))
 }
 
 /// The colours of a frame in order of appearance, with a hash table of their indices.
@@ -67,7 +69,7 @@ pub(super) fn find_hole(pixels: &[u8], channels: usize) -> Option<[u8; 4]> {
     pixels.chunks_exact(channels).map(rgba).find(|color| color[3] == 0)
 }
 
-fn rgba(pixel: &[u8]) -> [u8; 4] {
+pub(super) fn rgba(pixel: &[u8]) -> [u8; 4] {
     match *pixel {
         [gray, alpha] => [gray, gray, gray, alpha],
         [red, green, blue] => [red, green, blue, u8::MAX],

@@ -3,12 +3,13 @@
 use std::io::Write;
 
 use zt_core::codec::Sink;
-use zt_core::{Archive, DType, Result};
+use zt_core::{Archive, DType, Error, Result};
 
 use super::blocks::{Disposal, EXTENSION, GRAPHIC_CONTROL, HAS_PALETTE, IMAGE, SIGNATURE, TRAILER};
 use super::lzw;
-use super::palette::{cannot_hold, find_hole, index_pixels, transparent_index};
-use crate::raster::{Capacity, Raster};
+use super::palette::{find_hole, index_pixels, transparent_index};
+use super::quantize::quantize;
+use crate::raster::{Capacity, Raster, check_quality};
 use crate::scanline::{BLACK, gray_ramp};
 
 const CAPACITY: Capacity = Capacity {
@@ -23,20 +24,30 @@ const CAPACITY: Capacity = Capacity {
 const EIGHT_BIT_COLORS: u8 = 0x70;
 const LOOP_FOREVER: &[u8] = b"!\xff\x0bNETSCAPE2.0\x03\x01\0\0\0";
 
-pub(super) fn write(archive: &Archive, sink: &mut Sink<'_>) -> Result<()> {
-    let raster = Raster::new(archive, &CAPACITY)?;
+pub(super) fn write(
+    archive: &Archive,
+    quality: Option<u8>,
+    fps: Option<f64>,
+    sink: &mut Sink<'_>,
+) -> Result<()> {
+    check_quality(quality)?;
+    let raster = Raster::new(archive, &CAPACITY)?.with_fps(fps)?;
     let hole = hole(&raster)?;
     let mut writer = Writer { raster: &raster, sink, global: Vec::new() };
-    let given = raster.palette().unwrap_or_else(|| gray_ramp().collect());
+    let mut given = raster.palette().unwrap_or_else(|| gray_ramp().collect());
+    given.resize(256, BLACK);
     for (number, frame) in raster.frames()?.enumerate() {
-        if raster.channels() == 1 {
-            let mut palette = given.clone();
-            palette.resize(256, BLACK);
-            writer.write_frame(number, palette, &frame?)?;
-        } else {
-            let (palette, indices) = index_pixels(&frame?, raster.channels(), hole)?;
-            writer.write_frame(number, palette, &indices)?;
-        }
+        let frame = frame?;
+        let (palette, indices) = match (raster.channels(), quality) {
+            (1, Some(quality)) if transparent_index(&given).is_err() => {
+                let colors: Vec<_> = frame.iter().map(|&index| given[usize::from(index)]).collect();
+                quantize(colors.as_flattened(), 4, Some([0; 4]), quality)
+            }
+            (1, _) => (given.clone(), frame.to_vec()),
+            (channels, Some(quality)) => quantize(&frame, channels, hole, quality),
+            (channels, None) => index_pixels(&frame, channels, hole)?,
+        };
+        writer.write_frame(number, palette, &indices)?;
     }
     Ok(sink.write_all(&[TRAILER])?)
 }
@@ -94,9 +105,12 @@ impl Writer<'_, '_> {
     }
 
     fn write_control(&mut self, number: usize, transparent: Option<u8>) -> Result<()> {
-        let seconds = if self.raster.count > 1 { self.raster.delay(number) } else { 0.0 };
+        let seconds =
+            if self.raster.count > 1 { self.raster.delay(number, Some(100.0)) } else { 0.0 };
         let [low, high] = u16::try_from((seconds * 100.0).round() as i64)
-            .map_err(|_| cannot_hold(&format!("a delay of {seconds} seconds")))?
+            .map_err(|_| {
+                Error::unsupported(format!("GIF cannot hold a delay of {seconds} seconds"))
+            })?
             .to_le_bytes();
         let disposal = if transparent.is_some() { Disposal::Clear } else { Disposal::Keep };
         let flags = (disposal as u8) << 2 | u8::from(transparent.is_some());

@@ -63,7 +63,17 @@ impl Format for Pcx {
         let header = Header::new(&source.array(0)?)?;
         let wants_indices = Request::of(self.transform).color == Some(Color::Index);
         let (picture, rows) = header.describe(source, wants_indices)?;
-        Ok(picture.still(self.transform, move |pixels, _| header.decode(&rows, pixels))?.into())
+        // What ends a file that is cut short only looks like its palette, so nothing can be saved.
+        let entry = if rows.size() + (HEADER_LEN as u64) < source.size() {
+            picture.still(self.transform, move |pixels, context| {
+                header.decode(&rows, pixels, &mut (0..0), context)
+            })
+        } else {
+            picture.still_by_rows(self.transform, move |pixels, intact, context| {
+                header.decode(&rows, pixels, intact, context)
+            })
+        };
+        Ok(entry?.into())
     }
 
     fn can_write(&self) -> bool {

@@ -1,10 +1,13 @@
 //! The header, the two places for a palette, and the run-length coded planes.
 
-use zt_core::{DType, Error, Result, Source};
+use std::ops::Range;
+
+use zt_core::{Context, DType, Error, Result, Source};
 
 use super::{HEADER_LEN, PALETTE_MARKER, RUN, SIGNATURE};
-use crate::scanline::{interleave, is_gray_ramp, rgb_palette, unpack};
+use crate::scanline::{fill_rows, interleave, is_gray_ramp, rgb_palette, unpack};
 use crate::stream::Stream;
+use crate::trailing::remark_trailing;
 use zt_picture::{Model, Picture};
 
 const TRAILER_LEN: u64 = 1 + 3 * 256;
@@ -77,11 +80,17 @@ impl Header {
         Ok((picture, source.slice(HEADER_LEN as u64, len)?))
     }
 
-    pub(super) fn decode(&self, rows: &Source, pixels: &mut [u8]) -> Result<()> {
+    pub(super) fn decode(
+        &self,
+        rows: &Source,
+        pixels: &mut [u8],
+        intact: &mut Range<usize>,
+        context: &Context,
+    ) -> Result<()> {
         let mut runs = Runs { stream: Stream::at(rows, 0)?, value: 0, left: 0 };
         let mut stored = vec![0; self.planes * self.stride];
         let mut bits = vec![0; self.width];
-        for row in pixels.chunks_exact_mut(pixels.len() / self.height) {
+        fill_rows(pixels, self.height, true, intact, |row| {
             if self.has_runs { runs.fill(&mut stored) } else { runs.stream.fill(&mut stored) }?;
             for (number, plane) in stored.chunks_exact(self.stride).enumerate() {
                 if self.bits == 8 && self.planes > 1 {
@@ -93,7 +102,9 @@ impl Header {
                     row.iter_mut().zip(&bits).for_each(|(index, bit)| *index |= bit << number);
                 }
             }
-        }
+            Ok(())
+        })?;
+        remark_trailing(rows, runs.stream.position(), context);
         Ok(())
     }
 }

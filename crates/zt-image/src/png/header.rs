@@ -1,15 +1,16 @@
 //! What the chunks before the pixels say about them.
 
-use png::chunk::{self, IDAT, IHDR, PLTE};
+use png::chunk::{self, ChunkType, IDAT, IHDR, PLTE};
 use png::{BitDepth, ColorType};
-use zt_core::{DType, Error, Result, Source};
+use zt_core::codec::Reader;
+use zt_core::{Context, DType, Error, ErrorKind, Result, Source};
+use zt_picture::{Model, Picture};
 
-use super::chunks::Chunks;
-use crate::exif;
-use zt_picture::{Model, Orientation, Picture};
+use super::chunks::{self, Chunks};
+use super::metadata::Metadata;
 
-/// As much as JPEG allows EXIF to be.
-const MAX_EXIF: usize = 64 << 10;
+/// What comes before `IHDR` in the files that Apple's tools rewrite for iOS.
+const APPLE: ChunkType = ChunkType(*b"CgBI");
 
 #[derive(Clone, Debug)]
 pub(crate) struct Header {
@@ -23,46 +24,83 @@ pub(crate) struct Header {
     pub(crate) frame_count: Option<usize>,
     palette: Vec<u8>,
     transparency: Vec<u8>,
-    orientation: Option<Orientation>,
+    metadata: Metadata,
+    /// The offset of the first `IDAT` chunk.
+    pub(crate) pixels_at: u64,
 }
 
 impl Header {
-    /// Some writers put EXIF after the pixels. Finding it there takes a read for every chunk, so
-    /// that is done only if `needs_orientation`.
-    pub(crate) fn read(source: &Source, needs_orientation: bool) -> Result<Self> {
+    /// Some writers put metadata after the pixels. Finding it there takes a read for every chunk,
+    /// so that is done only if `needs_orientation`.
+    pub(crate) fn read(
+        source: &Source,
+        needs_orientation: bool,
+        context: &Context,
+    ) -> Result<Self> {
         let mut chunks = Chunks::new(source.reader())?;
-        if chunks.advance()? != Some(IHDR) {
-            return Err(Error::damaged("the first chunk is not IHDR"));
+        match chunks.advance()? {
+            Some(IHDR) => {}
+            Some(APPLE) => return Err(Error::unsupported("Apple's CgBI variant is not supported")),
+            _ => return Err(Error::damaged("the first chunk is not IHDR")),
         }
-        let mut header = Self::parse(&chunks.data(13)?)
+        let mut header = Self::parse(&vital_data(&mut chunks, 13, context)?)
             .ok_or_else(|| Error::damaged("the IHDR chunk is malformed"))?;
         let mut frame_counts = Vec::new();
         loop {
             match chunks.advance()?.ok_or_else(|| Error::damaged("there is no IDAT chunk"))? {
                 IDAT => break,
-                PLTE => header.palette = chunks.data(3 * 256)?,
-                chunk::tRNS => header.transparency = chunks.data(256)?,
-                chunk::eXIf => {
-                    header.orientation = Some(exif::orientation(&chunks.data(MAX_EXIF)?))
+                // To any other picture, a palette is a mere suggestion.
+                PLTE if header.color != ColorType::Indexed => {}
+                PLTE => header.palette = vital_data(&mut chunks, 3 * 256, context)?,
+                chunk::tRNS => header.transparency = vital_data(&mut chunks, 256, context)?,
+                chunk::acTL => {
+                    frame_counts
+                        .extend(vital_data(&mut chunks, 4, context)?.first_chunk().copied());
                 }
-                chunk::acTL => frame_counts.extend(chunks.data(4)?.first_chunk().copied()),
-                _ => {}
+                kind if chunk::is_critical(kind) && chunks.damage()?.is_none() => {
+                    let name = chunks::name(kind);
+                    return Err(Error::unsupported(format!(
+                        "the critical chunk {name} is unknown"
+                    )));
+                }
+                kind if chunk::is_critical(kind) => {}
+                kind => header.metadata.read(kind, &mut chunks)?,
             }
         }
+        header.pixels_at = chunks.offset();
         // With a senseless animation control, a file is its default image (PNG, 13.1).
         if let [count] = frame_counts[..] {
             header.frame_count = usize::try_from(i32::from_be_bytes(count)).ok().filter(|n| *n > 0);
         }
-        while needs_orientation && header.orientation.is_none() {
-            let Some(kind) = chunks.advance()? else { break };
-            if kind == chunk::eXIf {
-                header.orientation = Some(exif::orientation(&chunks.data(MAX_EXIF)?));
+        if needs_orientation {
+            match header.read_late_metadata(&mut chunks) {
+                // Decoding reports it, and knows what it costs.
+                Err(error) if error.kind() == ErrorKind::Damaged => {}
+                outcome => outcome?,
             }
         }
         if header.color == ColorType::Indexed && header.palette.is_empty() {
             return Err(Error::damaged("there is no palette for its indices"));
         }
         Ok(header)
+    }
+
+    fn read_late_metadata(&mut self, chunks: &mut Chunks<Reader>) -> Result<()> {
+        while !self.metadata.is_settled() {
+            let Some(kind) = chunks.advance()? else { break };
+            self.metadata.read(kind, chunks)?;
+        }
+        Ok(())
+    }
+
+    /// Checks the chunks before the offset `end`, most of which opening has only hopped over.
+    pub(crate) fn check_chunks(source: &Source, end: u64, context: &Context) -> Result<()> {
+        let mut chunks = Chunks::new(source.reader())?;
+        while chunks.end() < end && chunks.advance()?.is_some() {
+            context.check_interrupt()?;
+            chunks.pass(context)?.map_or(Ok(()), Err)?;
+        }
+        Ok(())
     }
 
     fn parse(data: &[u8]) -> Option<Self> {
@@ -84,7 +122,8 @@ impl Header {
             frame_count: None,
             palette: Vec::new(),
             transparency: Vec::new(),
-            orientation: None,
+            metadata: Metadata::default(),
+            pixels_at: 0,
         })
     }
 
@@ -118,7 +157,7 @@ impl Header {
         };
         Picture {
             color_key: self.color_key(),
-            orientation: self.orientation.unwrap_or_default(),
+            orientation: self.metadata.orientation(),
             checksummed: true,
             ..Picture::new(self.height, self.width, dtype, model)
         }
@@ -134,4 +173,13 @@ impl Header {
             _ => None,
         }
     }
+}
+
+/// The data of a chunk that says what the samples mean, and so must match its CRC.
+fn vital_data(chunks: &mut Chunks<Reader>, max_len: usize, context: &Context) -> Result<Vec<u8>> {
+    let data = chunks.data(max_len)?;
+    if let Some(error) = chunks.damage()? {
+        context.salvage(error, "it is taken as it is, and any pixel may be wrong")?;
+    }
+    Ok(data)
 }

@@ -1,9 +1,12 @@
 //! PNG, and what APNG shares with it.
 
 pub(crate) mod chunks;
+pub(crate) mod data;
 pub(crate) mod decoder;
 mod filter;
 pub(crate) mod header;
+mod metadata;
+mod rows;
 pub(crate) mod write;
 
 use zt_core::codec::{Confidence, Sink};
@@ -11,13 +14,14 @@ use zt_core::{Archive, Context, Format, Result, Source};
 use zt_picture::Request;
 
 use self::chunks::SIGNATURE;
-use self::decoder::Decoder;
+use self::data::Place;
 use self::header::Header;
 use self::write::{CAPACITY, Writer};
 use crate::raster::Raster;
 use zt_picture::Transform;
 
-/// PNG of every colour type, depth and interlace. Every read checks all of its checksums.
+/// PNG of every colour type, depth and interlace. Every read checks all of its checksums; a wrong
+/// one on a chunk that the pixels do not depend on is only a remark.
 ///
 /// It writes `bool` grey, and `uint8` and `uint16` with one to four channels. Indices that were
 /// read with their palette are written with it.
@@ -60,9 +64,8 @@ impl Format for Png {
         Confidence::Likely.when(head.starts_with(&SIGNATURE) && !chunks::is_animated(head, source))
     }
 
-    #[cfg_attr(not(feature = "apng"), allow(unused_variables))]
     fn parse(&self, source: &Source, context: &Context) -> Result<Archive> {
-        let header = Header::read(source, Request::of(self.transform).orient)?;
+        let header = Header::read(source, Request::of(self.transform).orient, context)?;
         if header.frame_count.is_some() {
             #[cfg(feature = "apng")]
             return crate::Apng::new().transform(self.transform).parse(source, context);
@@ -70,11 +73,19 @@ impl Format for Png {
             return Err(zt_core::Error::unsupported("an animated PNG needs the \"apng\" feature"));
         }
         let source = source.clone();
-        let entry = header.picture().still(self.transform, move |pixels, context| {
-            let mut decoder = Decoder::new(&source);
-            decoder.read_image(&header, header.width, pixels, context)?;
-            decoder.finish()
-        })?;
+        let entry =
+            header.picture().still_by_rows(self.transform, move |pixels, intact, context| {
+                Header::check_chunks(&source, header.pixels_at, context)?;
+                let place = Place { offset: header.pixels_at, is_frame: false };
+                decoder::read_image(
+                    &source,
+                    place,
+                    (&header, header.width),
+                    pixels,
+                    intact,
+                    context,
+                )
+            })?;
         Ok(entry.into())
     }
 

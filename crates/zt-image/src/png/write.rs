@@ -2,11 +2,11 @@
 
 use std::io::Write;
 
-use libdeflater::{CompressionLvl, Compressor};
 use png::chunk::ChunkType;
 use png::{BitDepth, ColorType, EncodingError};
 use zt_core::codec::Buffer;
 use zt_core::{Context, DType, Error, Result};
+use zt_deflate::{Deflater, Wrapper};
 
 use super::filter;
 use crate::raster::{Capacity, Raster};
@@ -30,7 +30,7 @@ pub(crate) const CAPACITY: Capacity = Capacity {
 
 pub(crate) struct Writer<W: Write> {
     chunks: png::Writer<W>,
-    compressor: Compressor,
+    deflater: Deflater,
     /// Whether the caller left the level open and no image has turned out to be a drawing.
     is_quick: bool,
     depth: BitDepth,
@@ -71,7 +71,7 @@ impl<W: Write> Writer<W> {
         }
         Ok(Self {
             chunks: encoder.write_header().map_err(from_png)?,
-            compressor: compressor(level.unwrap_or(QUICK_LEVEL))?,
+            deflater: Deflater::new(level.unwrap_or(QUICK_LEVEL))?,
             is_quick: level.is_none(),
             depth,
             pixel_len: raster.channels() * raster.dtype.size(),
@@ -82,7 +82,7 @@ impl<W: Write> Writer<W> {
     }
 
     /// The zlib stream of one image.
-    pub(crate) fn compress(&mut self, pixels: &[u8], context: &Context) -> Result<Buffer> {
+    pub(crate) fn compress(&mut self, pixels: &[u8], context: &Context) -> Result<Vec<u8>> {
         if let Some(len) = self.palette_len
             && pixels.iter().max().is_some_and(|&index| usize::from(index) >= len)
         {
@@ -90,18 +90,11 @@ impl<W: Write> Writer<W> {
         }
         let filtered = self.filter(pixels)?;
         context.check_interrupt()?;
-        let data = self.deflate(&filtered)?;
+        let data = self.deflater.deflate(Wrapper::Zlib, &filtered)?;
         if self.is_quick && data.len() < filtered.len() / 8 {
-            (self.compressor, self.is_quick) = (compressor(USUAL_LEVEL)?, false);
-            return self.deflate(&filtered);
+            (self.deflater, self.is_quick) = (Deflater::new(USUAL_LEVEL)?, false);
+            return self.deflater.deflate(Wrapper::Zlib, &filtered);
         }
-        Ok(data)
-    }
-
-    fn deflate(&mut self, filtered: &[u8]) -> Result<Buffer> {
-        let mut data = Buffer::zeroed(self.compressor.zlib_compress_bound(filtered.len()))?;
-        let len = self.compressor.zlib_compress(filtered, &mut data).map_err(Error::unsupported)?;
-        data.truncate(len);
         Ok(data)
     }
 
@@ -131,13 +124,6 @@ impl<W: Write> Writer<W> {
     pub(crate) fn finish(self) -> Result<()> {
         self.chunks.finish().map_err(from_png)
     }
-}
-
-fn compressor(level: u8) -> Result<Compressor> {
-    let effort = CompressionLvl::new(level.into()).ok().filter(|_| level <= 9);
-    effort
-        .map(Compressor::new)
-        .ok_or_else(|| Error::invalid(format!("the compression level is from 0 to 9, not {level}")))
 }
 
 fn pack(depth: BitDepth, samples: &[u8], row: &mut [u8]) {

@@ -58,8 +58,10 @@ impl Format for Pnm {
     fn parse(&self, source: &Source, _: &Context) -> Result<Archive> {
         let header = Header::read(source)?;
         let (picture, source) = (header.picture.clone(), source.clone());
-        let decode = move |pixels: &mut [u8], _: &Context| pixels::decode(&header, &source, pixels);
-        Ok(picture.still(self.transform, decode)?.into())
+        let entry = picture.still_by_rows(self.transform, move |pixels, intact, context| {
+            pixels::decode(&header, &source, pixels, intact, context)
+        })?;
+        Ok(entry.into())
     }
 
     fn can_write(&self) -> bool {

@@ -1,68 +1,101 @@
 //! The samples that follow the header.
 
-use zt_core::{DType, Error, Result, Source};
+use std::ops::Range;
+
+use zt_core::{Context, DType, Error, Result, Source};
 
 use super::header::{Coding, Header};
 use super::text;
-use crate::scanline::{rows_mut, unpack};
+use crate::scanline::{fill_rows, unpack};
 use crate::stream::Stream;
+use crate::trailing::remark_trailing;
 
-pub(super) fn decode(header: &Header, source: &Source, pixels: &mut [u8]) -> Result<()> {
-    let Header { picture, coding, pixels_at } = header;
-    let row_len = pixels.len() / picture.height;
-    let stream = || Stream::at(source, *pixels_at);
-    match *coding {
-        Coding::PlainBits => read_plain_bits(stream()?, pixels),
-        Coding::PackedBits => read_packed_bits(source, *pixels_at, row_len, pixels),
-        Coding::Plain { max } => {
-            let (mut stream, levels) = (stream()?, Levels::new(max, &picture.dtype));
-            levels.map(pixels, |_| text::sample(&mut stream, max))
-        }
-        Coding::Binary { max } => {
-            source.read_at(*pixels_at, pixels)?;
-            match max {
-                0xff => {}
-                0xffff => pixels.as_chunks_mut().0.iter_mut().for_each(from_big_endian),
-                _ => Levels::new(max, &picture.dtype).map(pixels, Ok)?,
-            }
-            Ok(())
-        }
-        Coding::Float { big_endian } => {
-            let mut stream = stream()?;
-            for row in rows_mut(pixels, row_len, false) {
-                stream.fill(row)?;
-                if big_endian != cfg!(target_endian = "big") {
-                    row.as_chunks_mut::<4>().0.iter_mut().for_each(|float| float.reverse());
-                }
-            }
-            Ok(())
-        }
+/// How much space and comment is looked through for something that follows the picture.
+const MAX_BLANK_LEN: u64 = 4 << 10;
+
+pub(super) fn decode(
+    header: &Header,
+    source: &Source,
+    pixels: &mut [u8],
+    intact: &mut Range<usize>,
+    context: &Context,
+) -> Result<()> {
+    let end = read_samples(header, source, pixels, intact)?;
+    let rest = source.size() - end;
+    if rest > MAX_BLANK_LEN || !text::is_blank(&source.bytes(end, rest)?) {
+        remark_trailing(source, end, context);
     }
+    Ok(())
+}
+
+/// Returns where they end.
+fn read_samples(
+    Header { picture, coding, pixels_at }: &Header,
+    source: &Source,
+    pixels: &mut [u8],
+    intact: &mut Range<usize>,
+) -> Result<u64> {
+    let height = picture.height;
+    if let Coding::Binary { max } = *coding {
+        let row_len = pixels.len() / height;
+        let held = ((source.size() - pixels_at) / row_len as u64).min(height as u64) as usize;
+        let pixels = &mut pixels[..held * row_len];
+        source.read_at(*pixels_at, pixels)?;
+        match max {
+            0xff => {}
+            0xffff => pixels.as_chunks_mut().0.iter_mut().for_each(from_big_endian),
+            _ if held == 0 => {}
+            _ => {
+                let levels = Levels::new(max, &picture.dtype);
+                fill_rows(pixels, held, true, intact, |row| levels.map(row, Ok))?;
+            }
+        }
+        *intact = 0..held;
+        if held < height {
+            return Err(Error::damaged("the file is cut short"));
+        }
+        return Ok(pixels_at + pixels.len() as u64);
+    }
+    let mut stream = Stream::at(source, *pixels_at)?;
+    match *coding {
+        Coding::Plain { max } => {
+            let levels = Levels::new(max, &picture.dtype);
+            fill_rows(pixels, height, true, intact, |row| {
+                levels.map(row, |_| text::sample(&mut stream, max))
+            })
+        }
+        Coding::Float { big_endian } => fill_rows(pixels, height, false, intact, |row| {
+            stream.fill(row)?;
+            if big_endian != cfg!(target_endian = "big") {
+                row.as_chunks_mut::<4>().0.iter_mut().for_each(|float| float.reverse());
+            }
+            Ok(())
+        }),
+        Coding::PackedBits => {
+            let mut stored = vec![0; picture.width.div_ceil(8)];
+            fill_rows(pixels, height, true, intact, |row| {
+                stream.fill(&mut stored)?;
+                stored.iter_mut().for_each(|byte| *byte = !*byte);
+                unpack(&stored, 1, row);
+                Ok(())
+            })
+        }
+        _ => fill_rows(pixels, height, true, intact, |row| read_plain_bits(&mut stream, row)),
+    }?;
+    Ok(stream.position())
 }
 
 fn from_big_endian(sample: &mut [u8; 2]) {
     *sample = u16::from_be_bytes(*sample).to_ne_bytes();
 }
 
-fn read_plain_bits(mut stream: Stream, pixels: &mut [u8]) -> Result<()> {
+fn read_plain_bits(stream: &mut Stream, pixels: &mut [u8]) -> Result<()> {
     for pixel in pixels {
-        *pixel = match text::mark(&mut stream)? {
+        *pixel = match text::mark(stream)? {
             b'0' => 1,
             b'1' => 0,
             _ => return Err(Error::damaged("a pixel is neither 0 nor 1")),
         };
-    }
-    Ok(())
-}
-
-fn read_packed_bits(source: &Source, start: u64, width: usize, pixels: &mut [u8]) -> Result<()> {
-    let stride = width.div_ceil(8);
-    let mut stream = Stream::at(&source.slice(start, (pixels.len() / width * stride) as u64)?, 0)?;
-    let mut stored = vec![0; stride];
-    for row in pixels.chunks_exact_mut(width) {
-        stream.fill(&mut stored)?;
-        stored.iter_mut().for_each(|byte| *byte = !*byte);
-        unpack(&stored, 1, row);
     }
     Ok(())
 }

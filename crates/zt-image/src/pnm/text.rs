@@ -14,6 +14,12 @@ pub(super) fn is_space(byte: u8) -> bool {
     matches!(byte, b'\t'..=b'\r' | b' ')
 }
 
+/// Whether `text` is nothing but space and comments.
+pub(super) fn is_blank(text: &[u8]) -> bool {
+    let mut lines = text.split(|byte| matches!(byte, b'\n' | b'\r'));
+    lines.all(|line| matches!(line.iter().find(|&&byte| !is_space(byte)), None | Some(b'#')))
+}
+
 /// Skips a comment whose `#` has been read, with the line break that ends it.
 fn skip_comment(stream: &mut Stream) -> Result<()> {
     while !matches!(stream.byte()?, b'\n' | b'\r') {}

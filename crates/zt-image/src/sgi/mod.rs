@@ -51,7 +51,10 @@ impl Format for Sgi {
     fn parse(&self, source: &Source, _: &Context) -> Result<Archive> {
         let header = Header::new(&source.array(0)?)?;
         let (picture, source) = (header.picture(), source.clone());
-        Ok(picture.still(self.transform, move |pixels, _| header.decode(&source, pixels))?.into())
+        let entry = picture.still_by_rows(self.transform, move |pixels, intact, context| {
+            header.decode(&source, pixels, intact, context)
+        })?;
+        Ok(entry.into())
     }
 
     fn can_write(&self) -> bool {

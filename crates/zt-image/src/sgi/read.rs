@@ -1,12 +1,14 @@
 //! The header and the planes, whose rows run from the bottom up.
 
 use std::io::{Read, Seek, SeekFrom};
+use std::ops::Range;
 
-use zt_core::{DType, Error, Result, Source};
+use zt_core::{Context, DType, Error, Result, Source};
 
 use super::{HEADER_LEN, SIGNATURE};
-use crate::scanline::interleave;
+use crate::scanline::{first_rows, interleave};
 use crate::stream::Stream;
+use crate::trailing::remark_trailing;
 use zt_picture::{Model, Picture};
 
 /// The bit of a packet's first word that is set if the samples follow one by one.
@@ -53,22 +55,43 @@ impl Header {
         Picture::new(self.height, self.width, dtype, Model::of_channels(self.channels))
     }
 
-    pub(super) fn decode(&self, source: &Source, pixels: &mut [u8]) -> Result<()> {
+    pub(super) fn decode(
+        &self,
+        source: &Source,
+        pixels: &mut [u8],
+        intact: &mut Range<usize>,
+        context: &Context,
+    ) -> Result<()> {
+        let mut planes_done = vec![0; self.height];
+        let outcome = self.read_samples(source, pixels, &mut planes_done);
+        // A row is whole once its last plane has come, and the bottom one comes first.
+        let whole = planes_done.iter().rev().take_while(|&&done| done == self.channels).count();
+        *intact = first_rows(whole, self.height, false);
+        outcome.map(|end| remark_trailing(source, end, context))
+    }
+
+    /// Returns where the last row ends.
+    fn read_samples(
+        &self,
+        source: &Source,
+        pixels: &mut [u8],
+        planes_done: &mut [usize],
+    ) -> Result<u64> {
         if self.sample_len == 1 {
-            return self.read_planes(source, pixels, |[sample]| sample);
+            return self.read_planes(source, pixels, planes_done, |[sample]| sample);
         }
         if !self.is_widened {
             let native = |sample| u16::from_be_bytes(sample).to_ne_bytes();
-            return self.read_planes(source, pixels.as_chunks_mut().0, native);
+            return self.read_planes(source, pixels.as_chunks_mut().0, planes_done, native);
         }
         // The specification has the 8 bits in the low byte, and Pillow writes them in the high one.
         let mut used = [0; 2];
-        self.read_planes(source, pixels, |[high, low]| {
+        let end = self.read_planes(source, pixels, planes_done, |[high, low]| {
             used = [used[0] | high, used[1] | low];
             high | low
         })?;
         if used.contains(&0) {
-            return Ok(());
+            return Ok(end);
         }
         Err(Error::damaged("the header's maximum is 255, but the samples have more than 8 bits"))
     }
@@ -77,8 +100,9 @@ impl Header {
         &self,
         source: &Source,
         pixels: &mut [T],
+        planes_done: &mut [usize],
         mut convert: impl FnMut([u8; N]) -> T,
-    ) -> Result<()> {
+    ) -> Result<u64> {
         let mut stored = vec![[0; N]; self.width];
         let mut samples = Vec::with_capacity(self.width);
         let row_len = self.width * self.channels;
@@ -87,6 +111,7 @@ impl Header {
             samples.extend(stored.iter().map(|&sample| convert(sample)));
             let (channel, y) = (number / self.height, self.height - 1 - number % self.height);
             interleave(&samples, channel, self.channels, &mut pixels[y * row_len..][..row_len]);
+            planes_done[y] += 1;
         };
         if !self.has_runs {
             let mut stream = Stream::at(source, HEADER_LEN as u64)?;
@@ -94,9 +119,9 @@ impl Header {
                 stream.fill(stored.as_flattened_mut())?;
                 place(number, &stored);
             }
-            return Ok(());
+            return Ok(stream.position());
         }
-        let (mut reader, mut packets) = (source.reader(), Vec::new());
+        let (mut reader, mut packets, mut end) = (source.reader(), Vec::new(), 0);
         for (offset, len, number) in self.coded_rows(source)? {
             reader.seek(SeekFrom::Start(offset.into()))?;
             // A row needs at most a packet for each sample, and the end marker.
@@ -105,8 +130,9 @@ impl Header {
             expand(&packets, &mut stored)
                 .ok_or_else(|| Error::damaged("the runs of a row do not add up to its width"))?;
             place(number, &stored);
+            end = end.max(u64::from(offset) + u64::from(len));
         }
-        Ok(())
+        Ok(end)
     }
 
     /// The offset, length and number of each row of each plane, in the order of the file.

@@ -54,8 +54,10 @@ impl Format for Tga {
     fn parse(&self, source: &Source, _: &Context) -> Result<Archive> {
         let header = Header::new(&source.array(0)?)?;
         let (picture, source) = (header.picture(source)?, source.clone());
-        let decode = move |pixels: &mut [u8], _: &Context| pixels::decode(&header, &source, pixels);
-        Ok(picture.still(self.transform, decode)?.into())
+        let entry = picture.still_by_rows(self.transform, move |pixels, intact, context| {
+            pixels::decode(&header, &source, pixels, intact, context)
+        })?;
+        Ok(entry.into())
     }
 
     fn can_write(&self) -> bool {

@@ -1,21 +1,29 @@
 //! The rows of an image.
 
-use zt_core::{Result, Source};
+use std::ops::Range;
 
-use super::header::{Header, MAPPED, TRUE_COLOR, disowns_alpha};
-use crate::scanline::{rows_mut, swap_red_blue, unpack};
+use zt_core::{Context, Result, Source};
+
+use super::header::{Header, MAPPED, TRUE_COLOR, disowns_alpha, extension_offset};
+use crate::scanline::{fill_rows, swap_red_blue, unpack};
 use crate::stream::Stream;
+use crate::trailing::remark_trailing;
 
 /// The bit of a packet's first byte that is set if one pixel repeats.
 const REPEATS: u8 = 0x80;
 
-pub(super) fn decode(header: &Header, source: &Source, pixels: &mut [u8]) -> Result<()> {
+pub(super) fn decode(
+    header: &Header,
+    source: &Source,
+    pixels: &mut [u8],
+    intact: &mut Range<usize>,
+    context: &Context,
+) -> Result<()> {
     let mut packets = Packets::new(Stream::at(source, header.pixels_at())?);
     let mut stored = vec![0; header.stride()];
-    let row_len = pixels.len() / header.height;
-    let pixel_len = row_len / header.width;
+    let pixel_len = pixels.len() / header.height / header.width;
     let is_opaque = pixel_len == 4 && disowns_alpha(source)?;
-    for row in rows_mut(pixels, row_len, header.top_down()) {
+    fill_rows(pixels, header.height, header.top_down(), intact, |row| {
         match header.bits {
             _ if !header.has_runs => packets.stream.fill(&mut stored),
             8 => packets.fill::<1>(&mut stored),
@@ -31,6 +39,11 @@ pub(super) fn decode(header: &Header, source: &Source, pixels: &mut [u8]) -> Res
             row.reverse();
             row.chunks_exact_mut(pixel_len).for_each(<[u8]>::reverse);
         }
+        Ok(())
+    })?;
+    // Version 2 keeps its own areas there.
+    if packets.stream.position() < source.size() && extension_offset(source)?.is_none() {
+        remark_trailing(source, packets.stream.position(), context);
     }
     Ok(())
 }

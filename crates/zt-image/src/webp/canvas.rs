@@ -42,7 +42,7 @@ impl Player for Canvas {
         self.stood_alone = self.next == 0 || is_empty || container.is_replaced_by(frame);
 
         let mut patch = context.allocate(frame.rows.len() * frame.columns.len() * 4)?;
-        frame.decode(true, &mut patch)?;
+        frame.decode(true, &mut patch, &mut (0..0))?;
         let rows = patch.as_chunks().0.chunks_exact(frame.columns.len());
         for (row, y) in rows.zip(frame.rows.clone()) {
             let under = &mut canvas[y * container.width..][frame.columns.clone()];
@@ -59,6 +59,13 @@ impl Player for Canvas {
             *rgb = color;
         }
         Ok(rgb)
+    }
+
+    fn recover(&mut self) -> Option<usize> {
+        let Container { frames, .. } = &*self.container;
+        let mut later = self.next + 1..frames.len();
+        self.next = later.find(|&next| self.container.is_replaced_by(&frames[next]))?;
+        Some(self.next)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Safe calls of libwebp's still-picture codecs.
 
 use std::ffi::c_int;
+use std::ops::Range;
 use std::ptr;
 
 use libwebp_sys as sys;
@@ -18,13 +19,14 @@ fn wrong_version((): ()) -> Error {
     Error::unsupported("the linked libwebp is of another version than its bindings")
 }
 
-/// Decodes a picture's chunks to `pixels`: `height` rows of `width` RGB or RGBA pixels.
+/// Decodes a picture's chunks to `pixels`: `height` rows of `width` RGB or RGBA pixels. If they
+/// are cut short, `intact` gets the rows that they hold.
 pub(super) fn decode(
     data: &[u8],
-    width: usize,
-    height: usize,
+    (height, width): (usize, usize),
     with_alpha: bool,
     pixels: &mut [u8],
+    intact: &mut Range<usize>,
 ) -> Result<()> {
     let mut config = sys::WebPDecoderConfig::new().map_err(wrong_version)?;
     config.output.colorspace =
@@ -42,9 +44,31 @@ pub(super) fn decode(
     match status {
         VP8StatusCode::VP8_STATUS_OK if found == (width, height) => Ok(()),
         VP8StatusCode::VP8_STATUS_OUT_OF_MEMORY => Err(out_of_memory()),
-        VP8StatusCode::VP8_STATUS_NOT_ENOUGH_DATA => Err(Error::damaged("a picture is cut short")),
+        _ if found == (width, height)
+            && let Some(rows) = decode_start(data, &mut config) =>
+        {
+            *intact = 0..rows.min(height);
+            Err(Error::damaged("a picture is cut short"))
+        }
         _ => Err(Error::damaged("a picture's compressed data is corrupt")),
     }
+}
+
+/// How many rows the incremental decoder finishes, unless it finds the data corrupt. The
+/// buffer that `config` points to must still be there.
+fn decode_start(data: &[u8], config: &mut sys::WebPDecoderConfig) -> Option<usize> {
+    let (mut rows, none) = (0, ptr::null_mut());
+    // SAFETY: as in `decode`, whose buffer `config` holds. The decoder is checked for null, and is
+    // deleted before `data`, which it only borrows, and `config` go away.
+    let status = unsafe {
+        let decoder = ptr::NonNull::new(sys::WebPIDecode(ptr::null(), 0, config))?.as_ptr();
+        let status = sys::WebPIUpdate(decoder, data.as_ptr(), data.len());
+        sys::WebPIDecGetRGB(decoder, &mut rows, none, none, none);
+        sys::WebPIDelete(decoder);
+        status
+    };
+    matches!(status, VP8StatusCode::VP8_STATUS_SUSPENDED | VP8StatusCode::VP8_STATUS_OK)
+        .then_some(rows as usize)
 }
 
 /// Encodes rows of `width` pixels, each `0xAARRGGBB`, as a whole file: lossless without a `quality`.
@@ -73,7 +97,14 @@ pub(super) fn encode(argb: &mut [u32], width: usize, quality: Option<u8>) -> Res
         WebPEncodingError::VP8_ENC_ERROR_OUT_OF_MEMORY
         | WebPEncodingError::VP8_ENC_ERROR_BITSTREAM_OUT_OF_MEMORY
         | WebPEncodingError::VP8_ENC_ERROR_BAD_WRITE => Err(out_of_memory()),
-        code => Err(Error::unsupported(format!("WebP cannot hold this picture: {code:?}"))),
+        WebPEncodingError::VP8_ENC_ERROR_PARTITION0_OVERFLOW
+        | WebPEncodingError::VP8_ENC_ERROR_PARTITION_OVERFLOW
+        | WebPEncodingError::VP8_ENC_ERROR_FILE_TOO_BIG => Err(Error::unsupported(
+            "WebP cannot hold so much detail in one picture; lower the quality, or write PNG",
+        )),
+        code => {
+            Err(Error::unsupported(format!("libwebp's encoder failed with code {}", code as i32)))
+        }
     }
 }
 

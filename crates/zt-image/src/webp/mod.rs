@@ -13,8 +13,7 @@ use zt_core::{Archive, Context, DType, Entry, Format, Result, Source};
 
 use self::canvas::Canvas;
 use self::container::Container;
-use zt_picture::Transform;
-use zt_picture::{Model, Picture};
+use zt_picture::{Missing, Model, Picture, Request, Transform};
 
 /// WebP: lossy, lossless and animated, as RGB or RGBA.
 ///
@@ -24,6 +23,7 @@ use zt_picture::{Model, Picture};
 pub struct Webp {
     transform: Transform,
     quality: Option<u8>,
+    fps: Option<f64>,
 }
 
 impl Webp {
@@ -44,20 +44,43 @@ impl Webp {
         Self { quality: Some(quality), ..self }
     }
 
-    fn entry(&self, container: Container) -> Result<Entry> {
+    /// Writes frames at this rate, whatever the entry's `delays` or `fps` say.
+    #[must_use]
+    pub fn fps(self, fps: f64) -> Self {
+        Self { fps: Some(fps), ..self }
+    }
+
+    fn entry(&self, container: Container, context: &Context) -> Result<Entry> {
         let model = if container.has_alpha { Model::Rgba } else { Model::Rgb };
         let mut picture = Picture::new(container.height, container.width, DType::U8, model);
         picture.orientation = container.orientation;
         let delays: Vec<f64> =
             container.frames.iter().map(|frame| f64::from(frame.milliseconds) / 1000.0).collect();
-        if !container.frames.iter().all(|frame| container.is_replaced_by(frame)) {
-            let container = Arc::new(container);
-            let start = move |context: &Context| Canvas::new(container.clone(), context);
+        let are_whole = container.frames.iter().all(|frame| container.is_replaced_by(frame));
+        if are_whole && delays.len() == 1 && container.cut.is_none() {
+            return picture.still_by_rows(self.transform, move |pixels, intact, _| {
+                container.frames[0].decode(container.has_alpha, pixels, intact)
+            });
+        }
+        let container = Arc::new(container);
+        let played = container.clone();
+        let start = move |context: &Context| Canvas::new(played.clone(), context);
+        if let Some(error) = container.cut.clone() {
+            // The file states its length in bytes, which tells only that one frame at least is lost.
+            let missing = Missing { stated: delays.len() + 1, error };
+            return picture.cut_animation(self.transform, delays, Some(missing), context, start);
+        }
+        // Salvage needs the last good frame, and so the frames in order.
+        if !are_whole || context.salvages() {
             return picture.animation(self.transform, delays, start);
         }
-        let entry = picture.frames(self.transform, delays.len(), move |number, pixels, _| {
-            container.frames[number].decode(container.has_alpha, pixels)
-        })?;
+        let entry =
+            picture.frames(self.transform, delays.len(), move |number, pixels, context| {
+                let decoded =
+                    container.frames[number].decode(container.has_alpha, pixels, &mut (0..0));
+                decoded
+                    .or_else(|error| context.salvage(error, format_args!("frame {number} is lost")))
+            })?;
         Ok(zt_picture::with_delays(entry, delays))
     }
 }
@@ -76,7 +99,8 @@ impl Format for Webp {
     }
 
     fn parse(&self, source: &Source, context: &Context) -> Result<Archive> {
-        Ok(self.entry(Container::read(source, context)?)?.into())
+        let container = Container::read(source, Request::of(self.transform).orient, context)?;
+        Ok(self.entry(container, context)?.into())
     }
 
     fn can_write(&self) -> bool {
@@ -84,6 +108,6 @@ impl Format for Webp {
     }
 
     fn write(&self, archive: &Archive, sink: &mut Sink<'_>, _: &Context) -> Result<()> {
-        write::write(archive, self.quality, sink)
+        write::write(archive, self.quality, self.fps, sink)
     }
 }

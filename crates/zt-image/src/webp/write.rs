@@ -9,7 +9,7 @@ use super::container::{
     ANIMATED, CHUNK_HEADER_LEN, EXTENDED_LEN, HAS_ALPHA, LOSSLESS_ALPHA, REPLACES, RIFF_HEADER_LEN,
 };
 use super::libwebp;
-use crate::raster::{Capacity, Raster};
+use crate::raster::{Capacity, Raster, check_quality};
 
 const CAPACITY: Capacity = Capacity {
     format: "WebP",
@@ -23,11 +23,14 @@ const CAPACITY: Capacity = Capacity {
 const LOOP_FOREVER: [u8; 6] = [0; 6];
 const MAX_MILLISECONDS: f64 = 0xff_ffff as f64;
 
-pub(super) fn write(archive: &Archive, quality: Option<u8>, sink: &mut Sink<'_>) -> Result<()> {
-    if let Some(quality) = quality.filter(|quality| !(1..=100).contains(quality)) {
-        return Err(Error::invalid(format!("the quality is {quality}, not from 1 to 100")));
-    }
-    let raster = Raster::new(archive, &CAPACITY)?;
+pub(super) fn write(
+    archive: &Archive,
+    quality: Option<u8>,
+    fps: Option<f64>,
+    sink: &mut Sink<'_>,
+) -> Result<()> {
+    check_quality(quality)?;
+    let raster = Raster::new(archive, &CAPACITY)?.with_fps(fps)?;
     let (is_animated, has_alpha) = (raster.count > 1, raster.model.has_alpha());
     let size = [u24(raster.width - 1), u24(raster.height - 1)];
     sink.write_all(b"RIFF\0\0\0\0WEBP")?;
@@ -43,7 +46,7 @@ pub(super) fn write(archive: &Archive, quality: Option<u8>, sink: &mut Sink<'_>)
         let mut file = libwebp::encode(&mut argb, raster.width, quality)?;
         let chunks = picture_chunks(&mut file, has_alpha);
         if is_animated {
-            let (origin, duration) = ([0; 6], milliseconds(raster.delay(number))?);
+            let (origin, duration) = ([0; 6], milliseconds(raster.delay(number, Some(1000.0)))?);
             let parts = [&origin, size.as_flattened(), &duration, &[REPLACES], chunks];
             write_chunk(sink, b"ANMF", &parts)?;
         } else {

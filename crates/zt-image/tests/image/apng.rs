@@ -2,8 +2,9 @@
 
 use zt_image::zt_core::codec::Confidence;
 use zt_image::zt_core::{Archive, ErrorKind, Format, Source, Tensor, Value};
-use zt_image::{Apng, Png};
+use zt_image::{Apng, Png, Transform};
 
+use crate::cuts::remarks;
 use crate::fixtures::*;
 
 fn delays(archive: &Archive) -> Option<Value> {
@@ -87,11 +88,33 @@ fn colour_frames_are_no_masks() {
 }
 
 #[test]
-fn every_changed_byte_fails() {
+fn no_changed_byte_gives_other_frames() {
     let file = fixture("png/hidden_default.apng");
+    let frames = decode(&Apng::new(), &file).unwrap();
     for position in 0..file.len() {
         let mut changed = file.clone();
         changed[position] ^= 4;
-        assert!(decode(&Apng::new(), &changed).is_err(), "a change at {position}");
+        if let Ok(found) = decode(&Apng::new(), &changed) {
+            assert!(found == frames, "a change at {position}");
+            assert_ne!(remarks(&Apng::new(), &changed), "", "a change at {position}");
+        }
+    }
+}
+
+#[test]
+fn masks_follow_the_order_of_axes_and_the_choice_of_a_frame() {
+    let file = fixture("png/masks.apng");
+    let masks = |transform| decode(&Apng::new().masks(true).transform(transform), &file).unwrap();
+    let frames = decode(&Apng::new(), &file).unwrap().reshape(&[3, 12, 15]).unwrap();
+    assert_same(&masks(Transform::new().channels_first(true)), &frames);
+    assert_eq!(masks(Transform::new().frame(2)).bytes()[..], frames.bytes()[2 * 12 * 15..]);
+}
+
+#[test]
+fn usual_frame_rates_are_written_exactly() {
+    let frames = Tensor::from_vec(&[2, 1, 1, 1], vec![0_u8; 2]).unwrap();
+    for (fps, delay) in [(25.0, 0.04), (30.0, 1.0 / 30.0), (30_000.0 / 1001.0, 1001.0 / 30_000.0)] {
+        let file = encode(&Apng::new().fps(fps), &frames).unwrap();
+        assert_eq!(delays(&open(&Apng::new(), &file).unwrap()), Some(vec![delay; 2].into()));
     }
 }

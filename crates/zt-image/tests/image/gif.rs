@@ -1,4 +1,4 @@
-use zt_image::zt_core::{DType, ErrorKind, Tensor, Value};
+use zt_image::zt_core::{DType, Entry, ErrorKind, Tensor, Value};
 use zt_image::{Color, Gif, Transform};
 
 use crate::fixtures::{assert_same, decode, encode, fixture, open};
@@ -84,7 +84,53 @@ fn a_frame_with_too_few_pixels_is_damage() {
 }
 
 #[test]
-fn a_missing_trailer_is_damage_since_frames_may_be_missing_too() {
+fn a_missing_trailer_is_a_warning_since_frames_may_be_missing_too() {
     let file = fixture("gif/clip.gif");
-    assert_damaged(&Gif::new(), &file[..file.len() - 1]);
+    let whole = decode(&Gif::new(), &file).unwrap();
+    for (lost, count) in [(1, 4), (2, 4), (100, 3)] {
+        let cut = &file[..file.len() - lost];
+        let found = decode(&Gif::new(), cut).unwrap();
+        assert!(found.shape()[0] == count && whole.bytes().starts_with(found.bytes()));
+        assert_eq!(found.warnings().len(), 1);
+        assert!(open(&Gif::new(), cut).unwrap().verify().is_err());
+    }
+}
+
+#[test]
+fn the_first_frame_alone_has_indices_whatever_follows() {
+    let first = Gif::new().transform(Transform::new().color(Color::Index).frame(0));
+    assert_eq!(decode(&first, &fixture("gif/local_opaque.gif")).unwrap().shape().len(), 2);
+}
+
+#[test]
+fn a_rate_sets_the_delays_without_drift() {
+    let attributes = [("fps", 30.0)].into_iter().collect();
+    let entry = Entry::from_tensor("video", frames(3, &[[0]; 3])).with_attributes(attributes);
+    for (gif, delays) in [(Gif::new(), [0.03, 0.04, 0.03]), (Gif::new().fps(4.0), [0.25; 3])] {
+        let archive = open(&gif, &encode(&gif, &entry).unwrap()).unwrap();
+        let found = archive.primary().unwrap().attributes().get("delays");
+        assert_eq!(found, Some(&Value::from(delays.to_vec())));
+    }
+    for gif in [Gif::new().fps(0.0), Gif::new().fps(f64::NAN), Gif::new().quality(0)] {
+        assert_eq!(encode(&gif, &entry).unwrap_err().kind(), ErrorKind::InvalidArgument);
+    }
+}
+
+#[test]
+fn a_quality_allows_any_colours_and_keeps_exact_what_fits() {
+    let pixel = |at: usize| [at % 64 * 4, at / 64 * 4, 90, at % 256].map(|value| value as u8);
+    let pixels: Vec<[u8; 4]> = (0..64 * 64).map(pixel).collect();
+    for gif in [Gif::new().quality(1), Gif::new().quality(100)] {
+        let found = decode(&gif, &encode(&gif, frames(2, &pixels)).unwrap()).unwrap();
+        let mut total = 0;
+        for (found, want) in found.bytes().as_chunks::<4>().0.iter().zip(&pixels) {
+            assert_eq!(found[3], if want[3] < 128 { 0 } else { 255 });
+            let error = (0..3).map(|channel| usize::from(found[channel].abs_diff(want[channel])));
+            total += if found[3] == 0 { 0 } else { error.sum() };
+        }
+        // An even grid of 255 colours over a frame's 1024 opaque ones is off by 4 in all.
+        assert!(total < 8 * pixels.len() / 2, "{total}");
+        let few = noise(&DType::U8, &[3, 9, 11, 3], 6);
+        assert_same(&decode(&gif, &encode(&gif, &few).unwrap()).unwrap(), &few);
+    }
 }

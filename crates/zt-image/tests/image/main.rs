@@ -4,8 +4,22 @@
 
 #[cfg(feature = "apng")]
 mod apng;
+#[cfg(all(
+    feature = "apng",
+    feature = "gif",
+    feature = "ico",
+    feature = "pcx",
+    feature = "pnm",
+    feature = "sgi",
+    feature = "tga",
+    feature = "webp",
+    feature = "xbm"
+))]
+mod bitmap_salvage;
 #[cfg(feature = "bmp")]
 mod bmp;
+#[allow(dead_code)]
+mod cuts;
 #[allow(dead_code)]
 mod fixtures;
 #[cfg(feature = "gif")]
@@ -17,7 +31,11 @@ mod jpeg;
 #[cfg(feature = "jpeg2000")]
 mod jpeg2000;
 #[cfg(feature = "jpeg")]
+mod jpeg_crop;
+#[cfg(feature = "jpeg")]
 mod jpeg_damage;
+#[cfg(feature = "jpeg")]
+mod jpeg_salvage;
 #[cfg(feature = "pcx")]
 mod pcx;
 #[cfg(feature = "png")]
@@ -32,6 +50,8 @@ mod sgi;
 mod tga;
 #[cfg(feature = "tiff")]
 mod tiff;
+#[cfg(feature = "tiff")]
+mod tiff_salvage;
 #[cfg(feature = "png")]
 mod transform;
 #[cfg(feature = "webp")]

@@ -2,14 +2,16 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+use zt_deflate::{Deflater, Wrapper};
 use zt_image::zt_core::{DType, Entry, ErrorKind, Integrity, Tensor};
 use zt_image::{Color, Png, Transform};
 
+use crate::cuts::{remarks, salvaged};
 use crate::fixtures::*;
 
 fn chunk(kind: &[u8], data: &[u8]) -> Vec<u8> {
     let body = [kind, data].concat();
-    let (len, crc) = (data.len() as u32, libdeflater::crc32(&body));
+    let (len, crc) = (data.len() as u32, crc32fast::hash(&body));
     [&len.to_be_bytes(), &body[..], &crc.to_be_bytes()].concat()
 }
 
@@ -62,13 +64,92 @@ fn bad_data_under_a_correct_crc_fails() {
 }
 
 #[test]
-fn every_cut_and_every_changed_byte_fails() {
+fn every_changed_byte_fails_or_spares_the_pixels_and_is_remarked_on() {
     let file = fixture("png/palette_alpha.png");
     for position in 0..file.len() {
-        assert_damaged(&Png::new(), &file[..position], &format!("a cut at {position}"));
         let mut changed = file.clone();
         changed[position] ^= 4;
-        assert!(decode(&Png::new(), &changed).is_err(), "a change at {position}");
+        if let Ok(found) = decode(&Png::new(), &changed) {
+            assert_same(&found, &decode(&Png::new(), &file).unwrap());
+            assert_ne!(remarks(&Png::new(), &changed), "", "a change at {position}");
+        }
+    }
+}
+
+#[test]
+fn a_file_that_has_every_pixel_passes_with_a_remark() {
+    let file = fixture("png/rgb.png");
+    let (before, data, after) = split(&file);
+    let mut note = chunk(b"tEXt", b"a\0b");
+    note[9] ^= 1;
+    let pixels = chunk(b"IDAT", data);
+    let cases = [
+        (file[..file.len() - 12].to_vec(), "IEND"),
+        (file[..file.len() - 14].to_vec(), "IEND"),
+        (file[..file.len() - 18].to_vec(), "checksums"),
+        ([before, &pixels, b"no chunk at all"].concat(), "IEND"),
+        ([before, &note, &pixels, after].concat(), "tEXt"),
+        ([before, &pixels, &note, after].concat(), "tEXt"),
+        ([&file[..file.len() - 1], b"?"].concat(), "IEND"),
+    ];
+    for (untidy, word) in cases {
+        let found = decode(&Png::new(), &untidy).unwrap();
+        assert!(found == decode(&Png::new(), &file).unwrap() && found.warnings().is_empty());
+        assert!(remarks(&Png::new(), &untidy).contains(word), "{word}");
+    }
+}
+
+#[test]
+fn only_rows_before_a_chunk_with_a_wrong_crc_are_believed() {
+    let pixels = decode(&Png::new(), &fixture("png/gray.png")).unwrap();
+    let file = encode(&Png::new().level(0), &pixels).unwrap();
+    let (before, data, after) = split(&file);
+    // After the headers of zlib and of a stored block, 10 rows of a filter and 41 samples.
+    let (first, rest) = data.split_at(2 + 5 + 10 * 42);
+    let mut second = chunk(b"IDAT", rest);
+    second[500] ^= 1;
+    let damaged = [before, &chunk(b"IDAT", first), &second, after].concat();
+    assert_damaged(&Png::new(), &damaged, "a changed sample");
+    let (found, warnings) = salvaged(&Png::new(), &damaged).unwrap();
+    assert!(warnings.contains("rows 10 to 32 are zeros"), "{warnings}");
+    assert_eq!(found.bytes()[..], [&pixels.bytes()[..10 * 41], &[0; 23 * 41]].concat());
+}
+
+#[test]
+fn the_orientation_may_be_in_xmp_or_in_a_text_chunk() {
+    let file = fixture("png/turned.png");
+    let (before, data, after) = split(&file);
+    let (header, exif) = before.split_at(33);
+    let hex: String = exif[8..exif.len() - 4].iter().map(|byte| format!("{byte:02x}")).collect();
+    let profile = format!("\nexif\n{:8}\n{}\n{}\n", hex.len() / 2, &hex[..9], &hex[9..]);
+    let deflated = Deflater::new(6).unwrap().deflate(Wrapper::Zlib, profile.as_bytes()).unwrap();
+    let xmp =
+        |text: &str| chunk(b"iTXt", &[b"XML:com.adobe.xmp\0\0\0\0\0", text.as_bytes()].concat());
+    let upright = Png::new().transform(Transform::new().orient(true));
+    let (want, pixels) = (decode(&upright, &file).unwrap(), chunk(b"IDAT", data));
+    for metadata in [
+        chunk(b"tEXt", &[b"Raw profile type exif\0", profile.as_bytes()].concat()),
+        chunk(b"zTXt", &[&b"Raw profile type exif\0\0"[..], &deflated].concat()),
+        xmp("<tiff:Orientation>6</tiff:Orientation>"),
+        xmp("<rdf:Description tiff:Orientation='6'/>"),
+        [&xmp("tiff:Orientation=\"3\""), exif].concat(),
+    ] {
+        for parts in [[header, &metadata, &pixels, after], [header, &pixels, &metadata, after]] {
+            assert_same(&decode(&upright, &parts.concat()).unwrap(), &want);
+        }
+    }
+}
+
+#[test]
+fn a_healthy_variant_that_is_not_read_is_named() {
+    let file = fixture("png/rgb.png");
+    for (at, kind) in [(8, "CgBI"), (33, "ABCD")] {
+        let variant = [&file[..at], &chunk(kind.as_bytes(), &[0; 4]), &file[at..]].concat();
+        let error = decode(&Png::new(), &variant).unwrap_err();
+        assert!(
+            error.kind() == ErrorKind::Unsupported && error.message().contains(kind),
+            "{error}"
+        );
     }
 }
 

@@ -1,7 +1,6 @@
 //! Colour conversion and resizing, which all formats share.
 
-use zt_image::codec::{Model, Picture};
-use zt_image::zt_core::{Element, ErrorKind, Tensor};
+use zt_image::zt_core::{ErrorKind, Tensor};
 use zt_image::{Color, Png, Transform};
 
 use crate::fixtures::*;
@@ -20,17 +19,6 @@ fn references(kind: &str) -> Vec<(String, String, Tensor)> {
 
 fn decode_with(transform: Transform, name: &str) -> Tensor {
     decode(&Png::new().transform(transform), &fixture(&format!("png/{name}.png"))).unwrap()
-}
-
-/// Transforms one row of samples.
-fn row_with<T: Element>(transform: Transform, model: Model, samples: Vec<T>) -> Tensor {
-    let picture = Picture::new(1, samples.len() / model.channels(), T::DTYPE, model);
-    let stored = Tensor::from_vec(&[samples.len()], samples).unwrap();
-    let entry = picture.still(transform, move |pixels, _| {
-        pixels.copy_from_slice(stored.bytes());
-        Ok(())
-    });
-    entry.unwrap().read().unwrap()
 }
 
 #[test]
@@ -56,27 +44,14 @@ fn resizing_is_within_one_level_of_pillow() {
 }
 
 #[test]
-fn deeper_samples_are_scaled_not_clipped() {
-    let gray = Transform::new().color(Color::Gray);
-    let levels = |tensor: Tensor| tensor.bytes().to_vec();
-    assert_eq!(levels(row_with(gray, Model::Gray, vec![0_u16, 257 * 100, 65535])), [0, 100, 255]);
-    assert_eq!(levels(row_with(gray, Model::Gray, vec![i16::MIN, 0, i16::MAX])), [0, 128, 255]);
-    assert_eq!(levels(row_with(gray, Model::Gray, vec![0.2_f32, 0.6])), [51, 153]);
-    assert_eq!(levels(row_with(gray, Model::Gray, vec![-100_f64, 0.0, 400.0])), [0, 51, 255]);
-}
-
-#[test]
-fn floats_are_resized_without_rounding() {
-    let doubled = row_with(Transform::new().resize(1, 4), Model::Gray, vec![0_f32, 1.0]);
-    assert_eq!(doubled.as_slice::<f32>().unwrap(), [0.0, 0.25, 0.75, 1.0]);
-}
-
-#[test]
-fn resizing_indices_invents_no_labels() {
-    let palette = Model::Palette([[0; 4]; 10].into());
-    let doubled =
-        row_with(Transform::new().color(Color::Index).resize(1, 4), palette, vec![1_u8, 9]);
-    assert_eq!(doubled.as_slice::<u8>().unwrap(), [1, 1, 9, 9]);
+fn every_filter_is_within_one_level_of_pillow() {
+    for (name, filter, want) in references("filter") {
+        let (filter, _size) = filter.split_once(' ').unwrap();
+        let resize = Transform::new().resize(want.shape()[0], want.shape()[1]);
+        let got = decode_with(resize.filter(filter.parse().unwrap()), &name);
+        let levels = u8::from(filter != "nearest" && name != "rgba");
+        assert!(largest_difference(&got, &want) <= levels, "{name} {filter}");
+    }
 }
 
 #[test]

@@ -95,3 +95,32 @@ fn a_cut_picture_is_damage_even_under_matching_lengths() {
         assert_damaged(&Webp::new(), &file);
     }
 }
+
+#[test]
+fn the_orientation_may_be_in_xmp() {
+    let mut file = fixture("webp/rotated.webp");
+    let xmp = b"<tiff:Orientation>6</tiff:Orientation>";
+    file.truncate(file.windows(4).position(|name| name == b"EXIF").unwrap());
+    file.extend([b"XMP ", &(xmp.len() as u32).to_le_bytes(), &xmp[..]].concat());
+    let len = file.len() as u32 - 8;
+    file[4..8].copy_from_slice(&len.to_le_bytes());
+    let upright = Webp::new().transform(Transform::new().orient(true));
+    let want = decode(&upright, &fixture("webp/rotated.webp")).unwrap();
+    assert_same(&decode(&upright, &file).unwrap(), &want);
+}
+
+#[test]
+fn a_file_cut_in_its_metadata_reads_unless_the_orientation_is_wanted() {
+    let file = fixture("webp/rotated.webp");
+    let cut = &file[..file.len() - 20];
+    assert_same(&decode(&Webp::new(), cut).unwrap(), &decode(&Webp::new(), &file).unwrap());
+    assert_damaged(&Webp::new().transform(Transform::new().orient(true)), cut);
+}
+
+#[test]
+fn a_rate_overrules_the_delays() {
+    let clip = open(&Webp::new(), &fixture("webp/clip.webp")).unwrap();
+    let copy = open(&Webp::new(), &encode(&Webp::new().fps(8.0), clip).unwrap()).unwrap();
+    let delays = copy.primary().unwrap().attributes().get("delays");
+    assert_eq!(delays, Some(&Value::from(vec![0.125; 4])));
+}

@@ -152,8 +152,12 @@ impl Conversion {
     /// The rows of the decoder's input that these rows of the result depend on, or more.
     pub(crate) fn input_rows(&self, rows: Range<usize>) -> Range<usize> {
         let needed = self.needed().within(self.input).rows();
-        let keeps_rows = |(step, _): &(Step, _)| matches!(step, Step::Color | Step::Finish(_));
-        if self.plan.steps.iter().all(keeps_rows) && !plan::is_float(&self.stored.dtype) {
+        let keeps_rows = |(step, _): &(Step, _)| match step {
+            // Floats are scaled by the range of the whole frame.
+            Step::Color => !plan::is_float(&self.stored.dtype),
+            step => matches!(step, Step::Finish(_)),
+        };
+        if self.plan.steps.iter().all(keeps_rows) {
             return needed.start + rows.start..needed.start + rows.end;
         }
         needed
@@ -203,13 +207,27 @@ impl Conversion {
         context: &Context,
         decode: impl FnOnce(&mut [u8]) -> Result<()>,
     ) -> Result<()> {
+        self.fill_partly(output, context, |input| decode(input).map(|()| None))
+    }
+
+    /// As [`fill`](Self::fill). If `decode` returns a range of rows, all others become zeros.
+    pub(crate) fn fill_partly(
+        &self,
+        output: &mut [u8],
+        context: &Context,
+        decode: impl FnOnce(&mut [u8]) -> Result<Option<Range<usize>>>,
+    ) -> Result<()> {
         check_len(output, self.plan.result())?;
+        let all = 0..self.input.height;
         if self.plan.steps.is_empty() && self.input == self.needed() {
-            return decode(output);
+            let intact = decode(output)?;
+            clear_rows(output, all, intact.as_ref());
+            return Ok(());
         }
         let mut input = context.allocate(self.input().byte_len()?)?;
-        decode(&mut input)?;
-        self.run(&[], Some(input), output, context)
+        let intact = decode(&mut input)?;
+        clear_rows(&mut input, all, intact.as_ref());
+        self.run(&[], Some(input), intact, output, context)
     }
 
     /// As [`fill`](Self::fill), from a frame that is decoded already.
@@ -219,7 +237,7 @@ impl Conversion {
     pub fn apply(&self, input: &[u8], output: &mut [u8], context: &Context) -> Result<()> {
         check_len(input, &self.input())?;
         check_len(output, self.plan.result())?;
-        self.run(input, None, output, context)
+        self.run(input, None, None, output, context)
     }
 
     /// Starts from `held` if there is one, and frees each frame once the next is made.
@@ -227,6 +245,7 @@ impl Conversion {
         &self,
         lent: &[u8],
         mut held: Option<Buffer>,
+        intact: Option<Range<usize>>,
         output: &mut [u8],
         context: &Context,
     ) -> Result<()> {
@@ -239,7 +258,11 @@ impl Conversion {
             let source = View { frame, stride, pixel_len: from.pixel_len(), region };
             let target = next.as_deref_mut().unwrap_or(output);
             match step {
-                Step::Color => color::convert(from, source, to, target)?,
+                Step::Color => {
+                    color::convert(from, source, to, target)?;
+                    // Index 0 may be any colour, and no ink is white.
+                    clear_rows(target, region.rows(), intact.as_ref());
+                }
                 Step::Crop(part) => source.part(*part).copy_to(target, to.width, (0, 0)),
                 Step::Orient => orient::turn_upright(from, source, target),
                 Step::Resize(kernels) => resize::resize(source, kernels, to, target, context)?,
@@ -258,6 +281,13 @@ impl Conversion {
         }
         Ok(())
     }
+}
+
+/// Zeroes those of the `rows` in `frame` that are not among the `intact` ones, if those are given.
+fn clear_rows(frame: &mut [u8], rows: Range<usize>, intact: Option<&Range<usize>>) {
+    let Some(intact) = intact else { return };
+    let rows = frame.chunks_exact_mut(frame.len() / rows.len()).zip(rows);
+    rows.filter(|(_, y)| !intact.contains(y)).for_each(|(row, _)| row.fill(0));
 }
 
 fn check_len(frame: &[u8], picture: &Picture) -> Result<()> {
