@@ -5,7 +5,7 @@ use zt_core::{Error, Result};
 use super::scans::ScanEnd;
 use super::segments::RST0;
 
-/// Reads bits up to the next marker, and zeros after it: the caller checks for that now and then,
+/// Reads bits up to the next marker, and invents those after it: the caller checks for that now and then,
 /// not at every code. It is `Copy`, and no rare path borrows it, so that it can live in registers.
 #[derive(Clone, Copy)]
 pub(super) struct Bits<'a> {
@@ -14,7 +14,7 @@ pub(super) struct Bits<'a> {
     /// The next bits, from the top down.
     window: u64,
     count: u32,
-    /// How many zeros have been put in the window in place of data.
+    /// How many bits have been put in the window in place of data.
     invented: u32,
 }
 
@@ -29,12 +29,13 @@ impl<'a> Bits<'a> {
         const ONES: u64 = u64::MAX / 0xFF;
         if let Some(bytes) = self.data.get(self.position..).and_then(|rest| rest.first_chunk()) {
             let word = u64::from_be_bytes(*bytes);
+            let len = (63 - self.count) / 8;
             // The usual test for a zero byte, on the complement. FF starts stuffing or a marker.
-            let has_ff = (!word).wrapping_sub(ONES) & word & (ONES << 7) != 0;
-            if !has_ff {
+            let ff_flags = (!word).wrapping_sub(ONES) & word & (ONES << 7);
+            if ff_flags.leading_zeros() >= 8 * len {
                 // Bits that are put in beyond the count are put in again, unchanged, next time.
                 self.window |= word >> self.count;
-                self.position += (63 - self.count as usize) / 8;
+                self.position += len as usize;
                 self.count |= 56;
                 return;
             }
@@ -87,7 +88,7 @@ impl<'a> Bits<'a> {
         self.take(1) == 1
     }
 
-    /// Fails if any of the invented zeros has been taken.
+    /// Fails if any of the invented bits has been taken.
     pub(super) fn check(self) -> Result<()> {
         if self.invented > self.count {
             return Err(Error::damaged("a scan ends early: data is cut off or missing"));

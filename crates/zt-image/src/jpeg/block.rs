@@ -10,8 +10,9 @@ pub(super) const ZIGZAG: [u8; 64] = [
     52, 45, 38, 31, 39, 46, 53, 60, 61, 54, 47, 55, 62, 63,
 ];
 
-/// The coefficient at `position` in the order of a scan. The remainders spare a check of bounds.
+/// The place in a block of the coefficient at `position` in a scan. The remainders spare checks of
+/// bounds.
 #[inline(always)]
-pub(super) fn at(block: &mut Block, position: usize) -> &mut i16 {
-    &mut block[usize::from(ZIGZAG[position % 64]) % 64]
+pub(super) fn place(position: usize) -> usize {
+    usize::from(ZIGZAG[position % 64]) % 64
 }

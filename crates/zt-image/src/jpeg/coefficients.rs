@@ -1,9 +1,9 @@
 //! The coefficients of one block, in each kind of scan (F.2.2, G.1.2).
 
 use super::bits::Bits;
-use super::block::{Block, ZIGZAG, at};
+use super::block::{Block, ZIGZAG, place};
 use super::huffman::{END_OF_BLOCK, Huffman};
-use super::pairs::{self, Pairs};
+use super::pairs::{Pair, Pairs};
 
 /// The codes do not describe a block.
 pub(super) struct Corrupt;
@@ -35,37 +35,43 @@ pub(super) fn ac(
 ) -> Result<(), Corrupt> {
     let mut position = 0;
     let value = 'block: loop {
-        for needs_refill in [true, false, false] {
-            // The look-up comes before the refill, so that it need not wait for it.
-            let pair = &pairs.0[bits.peek(pairs::LOOKUP_BITS) as usize];
-            if needs_refill {
-                bits.refill();
-            }
-            let first = position + usize::from(pair.first_step);
-            // A block that reaches its last coefficient has no end code, so what follows that one
-            // is no part of a pair.
-            if first >= 63 {
-                std::hint::cold_path();
-                bits.refill();
-                let symbol = table.decode(bits);
-                if symbol.run > END_OF_BLOCK {
-                    return Err(Corrupt);
+        // Each look-up comes before the refill and the stores that precede it in the stream, so
+        // that it waits for neither.
+        let mut next = pairs.look_up(bits);
+        'pairs: loop {
+            for needs_refill in [true, false, false] {
+                let pair = Pair::unpack(next);
+                let first = position + usize::from(pair.first_step);
+                // A block that reaches its last coefficient has no end code, so what follows that
+                // one is no part of a pair.
+                if first >= 63 {
+                    break 'pairs;
                 }
-                position += usize::from(symbol.run) + 1;
+                if needs_refill {
+                    bits.refill();
+                }
+                position = first + usize::from(pair.second_step);
+                let value = (bits.take(pair.len.into()) as i16).wrapping_add(pair.bias);
+                next = pairs.look_up(bits);
+                let places = [place(first), place(position)];
+                block[places[0]] = pair.first_value;
                 if position >= 63 {
-                    break 'block symbol.value as i16;
+                    break 'block value;
                 }
-                *at(block, position) = symbol.value as i16;
-                continue 'block;
+                block[places[1]] = value;
             }
-            *at(block, first) = pair.first_value;
-            position = first + usize::from(pair.second_step);
-            let value = (bits.take(pair.len.into()) as i16).wrapping_add(pair.bias);
-            if position >= 63 {
-                break 'block value;
-            }
-            *at(block, position) = value;
         }
+        std::hint::cold_path();
+        bits.refill();
+        let symbol = table.decode(bits);
+        if symbol.run > END_OF_BLOCK {
+            return Err(Corrupt);
+        }
+        position += usize::from(symbol.run) + 1;
+        if position >= 63 {
+            break symbol.value as i16;
+        }
+        block[place(position)] = symbol.value as i16;
     };
     if position < END_OF_BLOCK.into() {
         if position > 63 {
@@ -106,7 +112,7 @@ pub(super) fn ac_first(
         if position > band.last {
             return Err(Corrupt);
         }
-        *at(block, position) = (symbol.value << band.low_bit) as i16;
+        block[place(position)] = (symbol.value << band.low_bit) as i16;
         position += 1;
     }
     *empty = empty.saturating_sub(1);
@@ -126,7 +132,7 @@ pub(super) fn ac_refine(
     // A correction bit of 1 moves a coefficient away from zero.
     let refine = |bits: &mut Bits<'_>, block: &mut Block, mut positions: u64| {
         while positions != 0 {
-            let coefficient = at(block, positions.trailing_zeros() as usize);
+            let coefficient = &mut block[place(positions.trailing_zeros() as usize)];
             let step = (coefficient.signum() * i16::from(bits.bit())) << band.low_bit;
             *coefficient = coefficient.wrapping_add(step);
             positions &= positions - 1;
@@ -150,7 +156,7 @@ pub(super) fn ac_refine(
         }
         let passed = zeros ^ (zeros - 1);
         refine(bits, block, ahead & passed & nonzero);
-        *at(block, zeros.trailing_zeros() as usize) = (symbol.value << band.low_bit) as i16;
+        block[place(zeros.trailing_zeros() as usize)] = (symbol.value << band.low_bit) as i16;
         ahead &= !passed;
     }
     refine(bits, block, ahead & nonzero);

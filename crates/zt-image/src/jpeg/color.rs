@@ -114,12 +114,17 @@ impl Mixing {
         Self { from_ycc, inverted_inks, largest: u16::MAX >> (16 - frame.precision) }
     }
 
+    /// Whether three components are YCbCr of eight bits, as vector code takes them.
+    pub(super) fn is_plain_ycc(self) -> bool {
+        self.from_ycc && !self.inverted_inks && self.largest == 0xFF
+    }
+
     /// Makes a row of pixels from a row of each component.
     pub(super) fn mix_planes<T: Level>(self, planes: &[&[T]], pixels: &mut [T]) {
         let mut done = 0;
         match *planes {
             [gray] => return pixels.copy_from_slice(gray),
-            [y, cb, cr] if self.from_ycc && self.largest == 0xFF => {
+            [y, cb, cr] if self.is_plain_ycc() => {
                 if let Some(vectors) = simd::detect()
                     && let [Some(y), Some(cb), Some(cr)] = [y, cb, cr].map(T::as_bytes)
                     && let Some(pixels) = T::as_bytes_mut(pixels)
@@ -168,5 +173,23 @@ impl Mixing {
         let green = y - cr + round(GREEN_CB * cb + GREEN_CR * cr);
         let blue = y + 2 * cb + round(BLUE_CB * cb);
         [red, green, blue].map(|value| T::new(value.max(0).min(self.largest.into()) as u16))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_fastest_conversion_is_that_of_the_portable_code_for_every_chroma() {
+        let mixing = Mixing { from_ycc: true, inverted_inks: false, largest: 0xFF };
+        let cb: Vec<u8> = (0..=u16::MAX).map(|pair| pair as u8).collect();
+        let cr: Vec<u8> = (0..=u16::MAX).map(|pair| (pair >> 8) as u8).collect();
+        for luma in [0, 128, 255] {
+            let mut fast = vec![0; 3 * cb.len()];
+            mixing.mix_planes(&[&vec![luma; cb.len()], &cb, &cr], &mut fast);
+            let portable = cb.iter().zip(&cr).flat_map(|(&cb, &cr)| mixing.rgb([luma, cb, cr]));
+            assert!(portable.eq(fast));
+        }
     }
 }

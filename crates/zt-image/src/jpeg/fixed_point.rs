@@ -31,3 +31,16 @@ pub(super) const RED_CR: i32 = 26345;
 pub(super) const GREEN_CB: i32 = -22554;
 pub(super) const GREEN_CR: i32 = 18734;
 pub(super) const BLUE_CB: i32 = -14942;
+
+/// The pixels that vector code converts at a time.
+pub(super) const MIN_VECTOR_WIDTH: usize = 32;
+
+/// A row of Cb and of Cr at half the width, ready to be interpolated across.
+#[derive(Clone, Copy)]
+#[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
+pub(super) struct HalvedChroma<'a> {
+    /// Four times each sample, with the first and the last repeated beyond the ends.
+    pub(super) sums: [&'a [u16]; 2],
+    /// What is added before the division by 16, in even and in odd columns.
+    pub(super) roundings: [u16; 2],
+}

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::block::Block;
 use super::color::{Level, Mixing};
+use super::fixed_point::{HalvedChroma, MIN_VECTOR_WIDTH};
 use super::header::Frame;
 use super::layout::{Area, Layout};
 use super::view::View;
@@ -119,14 +120,31 @@ impl<'a, T: Level> Renderer<'a, T> {
     pub(super) fn render_strip(&mut self, index: usize, strip: &[Block]) {
         self.planes.iter_mut().for_each(|plane| plane.transform(index, strip));
         let end = self.rows_in(index + 1);
-        let components = self.planes.len();
-        let row_len = self.columns.len() * components;
-        for row in std::mem::replace(&mut self.rows_done, end)..end {
+        let rows = std::mem::replace(&mut self.rows_done, end)..end;
+        let (top, columns, components) = (self.rows.start, &self.columns, self.planes.len());
+        let row_len = columns.len() * components;
+        let pixels = self.pixels[rows.start * row_len..].chunks_exact_mut(row_len);
+        for (y, pixels) in (top + rows.start..top + rows.end).zip(pixels) {
+            // Most photographs have chroma at half the width, which need never be stored at full.
+            if let [luma, cb, cr] = &mut self.planes[..]
+                && cb.is_halved_across()
+                && cr.is_halved_across()
+                && cb.roundings() == cr.roundings()
+                && self.mixing.is_plain_ycc()
+                && columns.len() >= MIN_VECTOR_WIDTH
+                && let Some(vectors) = simd::detect()
+                && let Some(luma) = T::as_bytes(&luma.full_row(y)[columns.clone()])
+                && let Some(pixels) = T::as_bytes_mut(pixels)
+            {
+                let chroma =
+                    HalvedChroma { roundings: cb.roundings(), sums: [cb.sums(y), cr.sums(y)] };
+                vectors.halved_ycc_to_rgb(luma, chroma, columns.start, pixels);
+                continue;
+            }
             let mut lines: [&[T]; 4] = [&[]; 4];
             for (line, plane) in lines.iter_mut().zip(&mut self.planes) {
-                *line = &plane.full_row(self.rows.start + row)[self.columns.clone()];
+                *line = &plane.full_row(y)[columns.clone()];
             }
-            let pixels = &mut self.pixels[row * row_len..][..row_len];
             self.mixing.mix_planes(&lines[..components], pixels);
         }
     }
@@ -192,40 +210,64 @@ impl<T: Level> Plane<T> {
         }
     }
 
+    fn is_halved_across(&self) -> bool {
+        self.smooth && self.across.is(2)
+    }
+
+    /// They alternate from column to column, so that they have no bias.
+    fn roundings(&self) -> [u16; 2] {
+        if self.down.is(1) { [4, 8] } else { [8, 7] }
+    }
+
+    fn row_of(&self, y: usize) -> usize {
+        if self.down.is(1) { y } else { y * self.down.samples / self.down.pixels }
+    }
+
+    /// Four times the samples at the height of row `y` of the picture, and a spare one at each end.
+    fn sums(&mut self, y: usize) -> &[u16] {
+        // JFIF centres a sample among its pixels, so each of them is a quarter of the way from its
+        // own sample to a neighbour.
+        let (row, other) = match y % 2 {
+            _ if self.down.is(1) => (y, y),
+            0 => (y / 2, (y / 2).saturating_sub(1)),
+            _ => (y / 2, (y / 2 + 1).min(self.height - 1)),
+        };
+        let [near, far] = [row, other].map(|row| self.row_start(row));
+        let (near, far) = (&self.samples[near..][..self.width], &self.samples[far..][..self.width]);
+        let sums = &mut self.sums[..];
+        simd::with_best_instructions(
+            #[inline(always)]
+            || {
+                for (sum, (near, far)) in sums[1..].iter_mut().zip(near.iter().zip(far)) {
+                    *sum = 3 * near.get() + far.get();
+                }
+            },
+        );
+        (sums[0], sums[self.width + 1]) = (sums[1], sums[self.width]);
+        sums
+    }
+
     /// The samples of row `y` of the picture, one for each pixel.
     fn full_row(&mut self, y: usize) -> &[T] {
-        let row = y * self.down.samples / self.down.pixels;
-        let near = &self.samples[self.row_start(row)..][..self.width];
         if !self.smooth {
+            let near = &self.samples[self.row_start(self.row_of(y))..][..self.width];
             if self.across.is(1) {
                 return near;
             }
             repeat(near, self.across, &mut self.upsampled);
             return &self.upsampled;
         }
-        // JFIF centres a sample among its pixels, so each of them is a quarter of the way from its
-        // own sample to a neighbour.
-        let other = match y % 2 {
-            _ if self.down.is(1) => row,
-            0 => row.saturating_sub(1),
-            _ => (row + 1).min(self.height - 1),
-        };
-        let far = &self.samples[self.row_start(other)..][..self.width];
-        let (sums, upsampled) = (&mut self.sums[..], &mut self.upsampled[..]);
-        // The rounding alternates, so that it has no bias.
-        let roundings = if self.down.is(1) { [4, 8] } else { [8, 7] };
-        let doubles_width = self.across.is(2);
+        self.sums(y);
+        let (doubles_width, roundings) = (self.across.is(2), self.roundings());
+        let (sums, upsampled) = (&self.sums[..], &mut self.upsampled[..]);
         simd::with_best_instructions(
             #[inline(always)]
             || {
-                let weighted = near.iter().zip(far).map(|(near, far)| 3 * near.get() + far.get());
                 if doubles_width {
-                    sums[1..].iter_mut().zip(weighted).for_each(|(sum, value)| *sum = value);
-                    double_width(sums, roundings, upsampled);
-                } else {
-                    for (sample, sum) in upsampled.iter_mut().zip(weighted) {
-                        *sample = T::new((sum + 1 + (y % 2) as u16) / 4);
-                    }
+                    return double_width(sums, roundings, upsampled);
+                }
+                for (sample, sum) in upsampled.iter_mut().zip(&sums[1..]) {
+                    *sample = T::new((sum + 1 + (y % 2) as u16) / 4);
                 }
             },
         );
@@ -235,9 +277,7 @@ impl<T: Level> Plane<T> {
 
 /// Interpolates between `sums`, which are four times the samples, with a spare one at each end.
 #[inline(always)]
-fn double_width<T: Level>(sums: &mut [u16], roundings: [u16; 2], doubled: &mut [T]) {
-    let len = sums.len();
-    (sums[0], sums[len - 1]) = (sums[1], sums[len - 2]);
+fn double_width<T: Level>(sums: &[u16], roundings: [u16; 2], doubled: &mut [T]) {
     let neighbours = sums.iter().zip(&sums[1..]).zip(&sums[2..]);
     for (pair, ((left, own), right)) in doubled.as_chunks_mut().0.iter_mut().zip(neighbours) {
         let between = |other: u16, rounding: u16| (3 * own + other + rounding) / 16;

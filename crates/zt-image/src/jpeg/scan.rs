@@ -53,6 +53,7 @@ pub(super) struct ScanReader<'a> {
     layout: &'a Layout,
     scan: &'a Scan,
     pass: Pass,
+    members: Rc<[Member]>,
     /// For each component of the scan, if the pass needs them.
     dc_tables: Vec<Rc<Huffman>>,
     ac_tables: Vec<Rc<Huffman>>,
@@ -94,7 +95,16 @@ impl<'a> ScanReader<'a> {
             intervals_done: 0,
             mcus_in_interval: 0,
         };
-        Ok(Self { layout, scan, pass, dc_tables, ac_tables, pairs, cursor })
+        Ok(Self {
+            layout,
+            scan,
+            pass,
+            members: members(layout, scan).into(),
+            dc_tables,
+            ac_tables,
+            pairs,
+            cursor,
+        })
     }
 
     /// Adds what the scan holds of strip number `index` to `strip`. Strips are read in order.
@@ -109,21 +119,7 @@ impl<'a> ScanReader<'a> {
             }
             return Ok(());
         }
-        self.read_mcus(&self.members(), self.layout.mcus_in_strip, strip)
-    }
-
-    /// A.2.3: an MCU holds each component's blocks in turn, row by row.
-    fn members(&self) -> Vec<Member> {
-        let mut members = Vec::new();
-        for (component, selected) in self.scan.components.iter().enumerate() {
-            let area = self.layout.areas[selected.index];
-            members.extend((0..area.down * area.across).map(|block| Member {
-                component,
-                start: area.start + block / area.across * area.stride + block % area.across,
-                step: area.across,
-            }));
-        }
-        members
+        self.read_mcus(&self.members.clone(), self.layout.mcus_in_strip, strip)
     }
 
     fn read_mcus(&mut self, members: &[Member], count: usize, strip: &mut [Block]) -> Result<()> {
@@ -198,7 +194,7 @@ impl<'a> ScanReader<'a> {
     /// Whether what is left reads as whole MCUs. Huffman codes fall back into step after damage,
     /// so the rest of a damaged scan does, and stray bytes do not.
     fn rest_is_blocks(&mut self) -> bool {
-        let mut members = self.members();
+        let mut members = members(self.layout, self.scan);
         members.truncate(if self.scan.components.len() == 1 { 1 } else { members.len() });
         members.iter_mut().for_each(|member| member.start = 0);
         self.cursor.restart_interval = 0;
@@ -249,6 +245,20 @@ impl<'a> Cursor<'a> {
         self.mcus_in_interval = 0;
         Ok(())
     }
+}
+
+/// A.2.3: an MCU holds each component's blocks in turn, row by row.
+fn members(layout: &Layout, scan: &Scan) -> Vec<Member> {
+    let mut members = Vec::new();
+    for (component, selected) in scan.components.iter().enumerate() {
+        let area = layout.areas[selected.index];
+        members.extend((0..area.down * area.across).map(|block| Member {
+            component,
+            start: area.start + block / area.across * area.stride + block % area.across,
+            step: area.across,
+        }));
+    }
+    members
 }
 
 /// A table for each of `slots`. Components that name one slot share it, and so its cache lines.

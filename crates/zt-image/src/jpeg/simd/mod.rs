@@ -21,6 +21,7 @@ pub(super) fn with_best_instructions<R>(work: impl FnOnce() -> R) -> R {
 #[cfg(not(target_arch = "x86_64"))]
 mod none {
     use crate::jpeg::block::Block;
+    use crate::jpeg::fixed_point::HalvedChroma;
 
     pub(crate) enum Vectors {}
 
@@ -44,6 +45,16 @@ mod none {
         }
 
         pub(crate) fn ycc_to_rgb(self, _: [&[u8]; 3], _: &mut [u8]) -> usize {
+            match self {}
+        }
+
+        pub(crate) fn halved_ycc_to_rgb(
+            self,
+            _: &[u8],
+            _: HalvedChroma<'_>,
+            _: usize,
+            _: &mut [u8],
+        ) {
             match self {}
         }
     }
