@@ -46,7 +46,7 @@ pub(crate) fn readable(archive: &Archive) -> Result<Vec<(&zt::Entry, Tensor)>> {
 }
 
 /// These state no length, so one that ends between two frames is whole.
-const UNSIZED: [&str; 3] = ["audio/layer2.mp2", "video/streamed.avi", "video/streamed.mkv"];
+const UNSIZED: [&str; 6] = ["audio/aac.aac", "audio/ac3.ac3", "audio/amr.amr", "audio/layer2.mp2", "video/streamed.avi", "video/streamed.mkv"];
 
 pub(crate) fn is_a_whole_shorter_stream(path: &Path, found: &Tensor, whole: &Tensor) -> bool {
     UNSIZED.iter().any(|name| path.ends_with(name)) && whole.bytes().starts_with(found.bytes())

@@ -19,15 +19,16 @@ fn is_true_prefix(entry: &Entry, found: &Tensor, whole: &Tensor) -> bool {
     }
     let size = found.dtype().size();
     let mut pairs = found.bytes().chunks(size).zip(whole.bytes().chunks(size));
-    let picture_axes = usize::from(axes[0] == Axis::Frame)..;
-    found.shape().ends_with(&whole.shape()[picture_axes])
+    // Pages that are cut down to one become a still, which has no axis for one channel.
+    let picture = &whole.shape()[usize::from(axes[0] == Axis::Frame)..];
+    (found.shape().ends_with(picture) || Some(found.shape()) == picture.strip_suffix(&[1]))
         && pairs.all(|(found, whole)| found == whole || found.iter().all(|&byte| byte == 0))
 }
 
 /// A progressive JPEG has all its rows, in less detail.
 fn is_coarse(found: &Tensor, whole: &Tensor) -> bool {
     found.shape() == whole.shape()
-        && found.warnings().iter().any(|warning| warning.message().contains("scans"))
+        && found.warnings().iter().any(|warning| warning.message().contains("no row is exact"))
 }
 
 #[test]

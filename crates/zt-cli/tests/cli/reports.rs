@@ -95,11 +95,10 @@ fn link_loops_and_names_that_are_not_utf8_are_ordinary() {
     std::os::unix::fs::symlink(".", desk.path("data/here")).unwrap();
     std::os::unix::fs::symlink("itself", desk.path("data/itself")).unwrap();
     let found = lines(&desk.run("verify --json data", 0));
+    let entry = json!({"name": "data", "status": "decoded", "dtype": "uint8", "shape": [1]});
     assert_eq!(
         found,
-        [
-            json!({"path": "data/caf\u{fffd}", "format": "npy", "entries": [{"name": "data", "status": "decoded"}]})
-        ]
+        [json!({"path": "data/caf\u{fffd}", "format": "npy", "entries": [entry], "remarks": []})]
     );
 }
 

@@ -147,6 +147,10 @@ impl Recipe {
         let archive = opening.finish(format.open(source, &opening.context)?)?;
         let entry = archive.entries().first().map_or_else(|| archive.primary(), Ok)?;
         let entry = match entry.axes().as_deref() {
+            // Grey frames have an axis of one channel, which a grey still lacks.
+            Some([Axis::Frame, .., Axis::Channel]) if entry.shape()?.last() == Some(&Some(1)) => {
+                entry.select("0, ..., 0")?
+            }
             Some([Axis::Frame, ..]) => entry.select(0)?,
             _ => entry.clone(),
         };

@@ -1,5 +1,7 @@
 //! Opening with options.
 
+#[cfg(feature = "_folders")]
+mod folder;
 mod names;
 #[cfg(feature = "_image")]
 mod pictures;
@@ -163,11 +165,8 @@ impl OpenOptions {
         open_file: impl Fn(&Path) -> Result<Source>,
     ) -> Result<Archive> {
         #[cfg(feature = "_folders")]
-        if let Some(folder) =
-            found.as_ref().err().and_then(Error::path).filter(|path| path.is_dir())
-        {
-            let (file, format) =
-                zt_shards::find_model(folder).map_err(|error| error.with_path(folder))?;
+        if let Err(failure) = found {
+            let (file, format) = folder::find(failure)?;
             return self.open_source(&open_file(&file)?, format.or(self.format.as_deref()));
         }
         self.open_source(&found?, self.format.as_deref())

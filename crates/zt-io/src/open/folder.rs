@@ -1,0 +1,15 @@
+//! Folders that are one file in several parts.
+
+use std::path::PathBuf;
+
+use zt_core::{Error, ErrorKind, Result};
+
+/// Given the failure to open a path as a file: the file that stands for it if it is a model's
+/// folder, and the format to open that as if detection would not do.
+pub(super) fn find(failure: Error) -> Result<(PathBuf, Option<&'static str>)> {
+    let Some(folder) = failure.path().filter(|path| path.is_dir()) else { return Err(failure) };
+    match zt_shards::find_model(folder) {
+        Err(error) if error.kind() == ErrorKind::UnknownFormat => Err(failure),
+        found => found.map_err(|error| error.with_path(folder)),
+    }
+}
