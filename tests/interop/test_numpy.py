@@ -15,7 +15,9 @@ def same(found, expected):
 @pytest.mark.filterwarnings("ignore:Reading `.npy`")
 @pytest.mark.parametrize("flags", [(), ("--compress",)])
 def test_numpy_reads_every_fixture_as_we_rewrite_it(zt, fixtures, tmp_path, flags):
-    paths = sorted((fixtures / "numpy").glob("*.npy"))
+    # NumPy cannot load the one, and the other is several arrays.
+    unusual = ("float8.npy", "objects.npy")
+    paths = sorted(path for path in (fixtures / "numpy").glob("*.npy") if path.name not in unusual)
     assert paths
     for path in paths:
         zt("convert", path, tmp_path / "a.npy")
@@ -94,3 +96,11 @@ def test_the_lz4_library_reads_our_frames(zt, tmp_path, count):
     np.save(tmp_path / "a.npy", array)
     zt("convert", tmp_path / "a.npy", tmp_path / "a.lz4")
     assert lz4.frame.decompress((tmp_path / "a.lz4").read_bytes()) == array.tobytes()
+
+
+def test_objects_are_listed_only_where_that_is_cheap_and_no_name_is_taken(zt, tmp_path):
+    scene = np.array({"pose": np.arange(3)})
+    np.savez(tmp_path / "taken.npz", scene=scene, **{"scene.pose": np.arange(2)})
+    assert "another entry's name" in zt("info", tmp_path / "taken.npz")
+    np.savez(tmp_path / "many.npz", *np.arange(256), scene=scene)
+    assert "unzip the member" in zt("info", tmp_path / "many.npz")

@@ -1,6 +1,7 @@
 """The safetensors package reads what zt writes, and zt the shards that it writes."""
 
 import json
+import resource
 
 import numpy as np
 from safetensors import deserialize, safe_open
@@ -50,3 +51,25 @@ def test_shards_are_joined_through_their_index(zt, tmp_path):
     index.write_text(json.dumps({"weight_map": {name: f"model-{name}.safetensors" for name in arrays}}))
     zt("convert", index, tmp_path / "whole.safetensors")
     np.testing.assert_equal(load_file(tmp_path / "whole.safetensors"), arrays)
+
+
+def test_three_hundred_shards_are_written_and_read_with_few_descriptors(zt, tmp_path):
+    arrays = {f"w{number}": np.full(2, number, "f4") for number in range(300)}
+    np.savez(tmp_path / "in.npz", **arrays)
+    (folder := tmp_path / "model").mkdir()
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (256, limits[1]))
+    try:
+        zt("convert", tmp_path / "in.npz", folder / "model.safetensors", "--max-shard-bytes", 8)
+        zt("convert", folder, tmp_path / "out.npz")
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+
+    index = json.loads((folder / "model.safetensors.index.json").read_text())
+    assert index["metadata"] == {"total_size": 2400}
+    assert index["weight_map"]["w299"] == "model-00300-of-00300.safetensors"
+    with np.load(tmp_path / "out.npz") as joined:
+        for name, array in arrays.items():
+            with safe_open(folder / index["weight_map"][name], "np") as shard:
+                assert shard.metadata() == {"format": "pt"}
+                assert shard.get_tensor(name).tolist() == joined[name].tolist() == array.tolist()

@@ -191,9 +191,16 @@ impl Buffer {
         // Only aligned stretches get huge pages, and the spare part is never touched.
         let padded = len.checked_add(2 * HUGE_PAGE).ok_or_else(no_memory)?;
         let pages = MmapMut::map_anon(padded).map_err(|_| no_memory())?;
-        #[cfg(target_os = "linux")]
-        let _ = pages.advise(memmap2::Advice::HugePage);
         let start = pages.as_ptr().addr().wrapping_neg() % HUGE_PAGE;
+        #[cfg(target_os = "linux")]
+        {
+            let _ = pages.advise(memmap2::Advice::HugePage);
+            // A huge page that is partly used takes all its memory, which adds up over a model.
+            if len.next_multiple_of(HUGE_PAGE) - len > len / 16 {
+                let tail = start + len / HUGE_PAGE * HUGE_PAGE;
+                let _ = pages.advise_range(memmap2::Advice::NoHugePage, tail, padded - tail);
+            }
+        }
         Ok(Self { memory: Memory::Pages(pages), range: start..start + len })
     }
 

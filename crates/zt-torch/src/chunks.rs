@@ -1,9 +1,11 @@
 //! A tensor that several processes saved a part of each.
 
 use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use zt_core::codec::{Decoder, Output, Verification};
-use zt_core::{Archive, Context, DType, Entry, Error, ErrorKind, Integrity, Result};
+use zt_core::{Context, DType, Entry, Error, ErrorKind, Integrity, Result};
 
 use crate::rows::{self, Pass};
 
@@ -15,6 +17,8 @@ pub(crate) struct Chunk {
     pub(crate) offsets: Vec<usize>,
     pub(crate) shape: Vec<usize>,
     pub(crate) elements: Entry,
+    /// Known once the elements have been used.
+    pub(crate) lacks_checksum: Arc<AtomicBool>,
 }
 
 impl Chunk {
@@ -126,13 +130,10 @@ impl Decoder for Assembled {
         Ok(())
     }
 
-    fn verify(&self, _: &Verification<'_>) -> Result<Integrity> {
-        let mut is_checksummed = true;
-        for chunk in &self.chunks {
-            let report = Archive::from(&chunk.elements).verify()?;
-            is_checksummed &=
-                report.entries().all(|(_, found)| matches!(found, Integrity::Checksummed));
-        }
+    fn verify(&self, verification: &Verification<'_>) -> Result<Integrity> {
+        verification.decode_all()?;
+        let is_checksummed =
+            !self.chunks.iter().any(|chunk| chunk.lacks_checksum.load(Ordering::Relaxed));
         Ok(if is_checksummed { Integrity::Checksummed } else { Integrity::Decoded })
     }
 }

@@ -2,6 +2,7 @@
 //! lies, and files of such chunks, each a whole file of `torch.save`.
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use zt_core::codec::Confidence;
@@ -63,7 +64,7 @@ impl Format for TorchDistributed {
             let listed = match item.field("chunks") {
                 Some(chunks) => records.tensor(name, item, chunks).map(Some),
                 None => records.find(name, None).and_then(|record| {
-                    zip::list(&record.open()?, Some(name), &mut listing, context).map(|()| None)
+                    zip::list(&record.open()?, Some(name), &mut listing, context).map(|_| None)
                 }),
             };
             match listed {
@@ -117,19 +118,27 @@ impl Record {
         file.slice(self.offset, self.len).map_err(in_file)
     }
 
-    fn elements(self, dtype: DType, shape: Vec<usize>, context: Context) -> Entry {
-        Entry::deferred("", move || {
+    fn chunk(
+        self,
+        dtype: DType,
+        offsets: Vec<usize>,
+        shape: Vec<usize>,
+        context: Context,
+    ) -> Chunk {
+        let lacks_checksum = Arc::new(AtomicBool::new(false));
+        let (due, flag) = (shape.clone(), lacks_checksum.clone());
+        let elements = Entry::deferred("", move || {
             let mut listing = Listing::new(&context);
-            zip::list(&self.open()?, None, &mut listing, &context)?;
+            let has_checksums = zip::list(&self.open()?, None, &mut listing, &context)?;
+            flag.store(!has_checksums, Ordering::Relaxed);
             let saved = listing.into_archive();
             saved.remarks().iter().for_each(|remark| context.remark(remark));
             match saved.entries() {
-                [only] if *only.dtype()? == dtype && only.exact_shape()? == shape => {
-                    Ok(only.clone())
-                }
+                [only] if *only.dtype()? == dtype && only.exact_shape()? == due => Ok(only.clone()),
                 _ => Err(Error::damaged("a chunk is not the tensor that the metadata describes")),
             }
-        })
+        });
+        Chunk { offsets, shape, elements, lacks_checksum }
     }
 }
 
@@ -200,8 +209,7 @@ impl<'a> Records<'a> {
             // Where there are more processes than rows, some have nothing.
             if !shape.contains(&0) {
                 let record = self.find(name, Some(offsets.clone()))?;
-                let elements = record.elements(dtype.clone(), shape.clone(), self.context.clone());
-                chunks.push(Chunk { offsets, shape, elements });
+                chunks.push(record.chunk(dtype.clone(), offsets, shape, self.context.clone()));
             }
         }
         assemble(dtype, &lengths(item, "size")?, chunks)

@@ -25,8 +25,8 @@ pub(crate) fn of_storage(class: &str) -> Result<DType> {
         Some("Bool") => DType::BOOL,
         Some("ComplexFloat") => DType::C64,
         Some("ComplexDouble") => DType::C128,
-        Some("QUInt4x2") => DType::block("quint4x2", 2, 1),
-        Some("QUInt2x4") => DType::block("quint2x4", 4, 1),
+        Some("QUInt4x2") => DType::block("uint4", 2, 1),
+        Some("QUInt2x4") => DType::block("uint2", 4, 1),
         _ => return Err(unknown(class)),
     })
 }

@@ -1,17 +1,20 @@
 //! The values of a quantized tensor, as `Tensor.dequantize()` gives them.
 
+use std::sync::OnceLock;
+
 use zt_core::codec::{Decoder, Output, Verification};
 use zt_core::{Context, DType, Entry, Error, Integrity, Result};
 
 use crate::rows;
 
 pub(crate) struct Dequantized {
-    /// The stored integers, cast to `float32`.
-    codes: Entry,
-    scales: Vec<f64>,
-    zero_points: Vec<f32>,
-    /// The elements in a row, and in a stretch that has one scale.
-    row_len: usize,
+    integers: Entry,
+    /// The scale and zero point, and their values once they are read.
+    parameters: [Entry; 2],
+    channels: OnceLock<Vec<(f64, f32)>>,
+    /// Whether axis 0 can be selected: the tensor has one, and it does not split bytes.
+    has_rows: bool,
+    /// The elements that follow each other with one scale.
     stretch_len: usize,
     has_checksum: bool,
 }
@@ -37,25 +40,36 @@ impl Dequantized {
                 return Err(misfit());
             }
             // torch multiplies by a channel's scale in double precision, and by a lone one in single.
-            let precision = if axis.is_some() { DType::F64 } else { DType::F32 };
-            let count = |shape: &[usize]| shape.iter().copied().fold(1, usize::saturating_mul);
+            let scales = if axis.is_some() { scales.clone() } else { scales.cast(DType::F32)? };
             let decoder = Self {
-                codes: integers.cast(DType::F32)?,
-                scales: scales.cast(precision)?.cast(DType::F64)?.read()?.as_slice()?.to_vec(),
-                zero_points: zero_points.cast(DType::F32)?.read()?.as_slice()?.to_vec(),
-                row_len: count(shape.get(1..).unwrap_or_default()),
-                stretch_len: count(inner),
+                integers: integers.clone(),
+                parameters: [scales.cast(DType::F64)?, zero_points.cast(DType::F32)?],
+                channels: OnceLock::new(),
+                has_rows: shape.len() > usize::from(integers.dtype()?.block_len() > 1),
+                stretch_len: inner.iter().copied().fold(1, usize::saturating_mul),
                 has_checksum,
             };
             Entry::decoded("", DType::F32, &shape, decoder)
         })
     }
 
+    fn channels(&self, context: &Context) -> Result<&[(f64, f32)]> {
+        if let Some(channels) = self.channels.get() {
+            return Ok(channels);
+        }
+        // A stride of zero can make any number of them out of one.
+        let count = self.parameters[0].exact_shape()?.first().map_or(1, |&len| len as u64);
+        context.check_decoded_bytes(count.saturating_mul(2 * size_of::<(f64, f32)>() as u64))?;
+        let (scales, zero_points) = (self.parameters[0].read()?, self.parameters[1].read()?);
+        let pairs = scales.as_slice()?.iter().copied().zip(zero_points.as_slice()?.iter().copied());
+        let pairs = pairs.collect();
+        Ok(self.channels.get_or_init(|| pairs))
+    }
+
     /// Turns the codes of neighbouring elements into values, from element `position` on.
-    fn apply(&self, mut position: usize, mut values: &mut [f32]) {
+    fn apply(&self, channels: &[(f64, f32)], mut position: usize, mut values: &mut [f32]) {
         while !values.is_empty() {
-            let channel = position / self.stretch_len % self.scales.len();
-            let (scale, zero_point) = (self.scales[channel], self.zero_points[channel]);
+            let (scale, zero_point) = channels[position / self.stretch_len % channels.len()];
             let len = values.len().min(self.stretch_len - position % self.stretch_len);
             let (stretch, rest) = values.split_at_mut(len);
             for value in stretch {
@@ -66,24 +80,52 @@ impl Dequantized {
     }
 }
 
+/// Fills `codes` with the integers in `bytes`.
+fn widen(dtype: &DType, bytes: &[u8], codes: &mut [f32]) -> Result<()> {
+    fn fill(codes: &mut [f32], values: impl Iterator<Item = f32>) {
+        codes.iter_mut().zip(values).for_each(|(code, value)| *code = value);
+    }
+    match (dtype, dtype.block_len()) {
+        (&DType::U8, _) => fill(codes, bytes.iter().map(|&byte| byte.into())),
+        (&DType::I8, _) => fill(codes, bytes.iter().map(|byte| byte.cast_signed().into())),
+        (&DType::I32, _) => {
+            fill(codes, bytes.as_chunks().0.iter().map(|word| i32::from_ne_bytes(*word) as f32))
+        }
+        (_, per_byte @ 2..) => {
+            let bits = 8 / per_byte;
+            let code =
+                |at: usize| bytes[at / per_byte] >> (at % per_byte * bits) & ((1 << bits) - 1);
+            fill(codes, (0..bytes.len() * per_byte).map(|at| code(at).into()));
+        }
+        _ => return Err(Error::damaged(format!("a quantized tensor cannot hold {dtype}"))),
+    }
+    Ok(())
+}
+
 impl Decoder for Dequantized {
     fn selectable_axes(&self) -> usize {
-        usize::from(self.codes.shape().is_ok_and(|shape| !shape.is_empty()))
+        self.has_rows.into()
     }
 
-    fn decode(&self, output: &mut Output<'_>, _: &Context) -> Result<()> {
-        let wanted = output.axes().first();
-        let rows = (0..wanted.map_or(1, |rows| rows.len()))
-            .map(|slot| wanted.map_or(0, |rows| rows.get(slot)));
+    fn decode(&self, output: &mut Output<'_>, context: &Context) -> Result<()> {
+        let (dtype, channels) = (self.integers.dtype()?, self.channels(context)?);
+        let rows = self.has_rows.then(|| output.rows());
         let mut pass = output.resume();
-        let (bytes, mut filled) = (output.bytes()?, 0);
-        rows::stream(&self.codes, rows.clone(), &mut pass, &mut |codes| {
-            bytes[filled..][..codes.len()].copy_from_slice(codes);
-            filled += codes.len();
-            Ok(())
-        })?;
-        for (row, values) in rows.zip(output.values()?.chunks_mut(self.row_len)) {
-            self.apply(row * self.row_len, values);
+        let (values, mut filled) = (output.values()?, 0);
+        let mut consume = |bytes: &[u8]| {
+            let start = filled;
+            filled += bytes.len() / dtype.size() * dtype.block_len();
+            widen(dtype, bytes, &mut values[start..filled])
+        };
+        let Some(rows) = rows else {
+            self.integers.pieces()?.try_for_each(|piece| consume(&piece?))?;
+            self.apply(channels, 0, values);
+            return Ok(());
+        };
+        rows::stream(&self.integers, rows.iter(), &mut pass, &mut consume)?;
+        let row_len = values.len() / rows.len();
+        for (row, values) in rows.iter().zip(values.chunks_mut(row_len)) {
+            self.apply(channels, row * row_len, values);
         }
         if let Some(pass) = pass {
             output.suspend(pass);

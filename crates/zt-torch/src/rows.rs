@@ -13,7 +13,7 @@ pub(crate) struct Pass {
 }
 
 /// Gives the bytes of `rows` of `tensor` to `consume`, in order and in whole elements. The rows
-/// ascend; a tensor with no axes is given whole.
+/// ascend.
 pub(crate) fn stream(
     tensor: &Entry,
     rows: impl ExactSizeIterator<Item = usize> + DoubleEndedIterator + Clone,
@@ -23,7 +23,7 @@ pub(crate) fn stream(
     let shape = tensor.exact_shape()?;
     let bounds = rows.clone().next().zip(rows.clone().next_back());
     let (Some((&len, row_shape)), Some((first, last))) = (shape.split_first(), bounds) else {
-        return tensor.pieces()?.try_for_each(|piece| consume(&piece?));
+        return Ok(());
     };
     if last - first >= rows.len() {
         let picked = tensor.select(rows.collect::<Vec<_>>())?;

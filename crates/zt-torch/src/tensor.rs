@@ -66,16 +66,36 @@ impl<'a> View<'a> {
     /// From the arguments `storage, offset, shape, strides`, with which every such call begins.
     fn parse(args: Node<'a>) -> Result<Self> {
         let storage = Reference::parse(args.at(0).ok_or_else(malformed)?)?;
-        if storage.dtype.block_len() > 1 {
-            return Err(Error::unsupported(format!("zt does not read {} tensors", storage.dtype)));
-        }
         let fields =
             || Some((args.at(1)?.int()?, args.at(2)?.dimensions()?, args.at(3)?.dimensions()?));
         let (offset, shape, strides) = fields().ok_or_else(malformed)?;
         if shape.len() != strides.len() {
             return Err(malformed());
         }
-        Ok(Self { dtype: storage.dtype.clone(), storage, offset, shape, strides })
+        let view = Self { dtype: storage.dtype.clone(), storage, offset, shape, strides };
+        if view.dtype.block_len() > 1 { view.in_bytes() } else { Ok(view) }
+    }
+
+    /// `quint4x2` and `quint2x4` are counted in elements, unlike torch's other packed types. It
+    /// packs only whole tensors, and disagrees with itself about rows that end inside a byte.
+    fn in_bytes(mut self) -> Result<Self> {
+        let per_byte = self.dtype.block_len();
+        let (mut elements, mut is_whole) = (1_usize, self.offset == 0);
+        for (&len, stride) in self.shape.iter().zip(&mut self.strides).rev() {
+            is_whole &= len == 1 || *stride == elements;
+            *stride = elements.div_ceil(per_byte);
+            elements = elements.saturating_mul(len);
+        }
+        match self.shape.last_mut() {
+            Some(last) if is_whole && last.is_multiple_of(per_byte) => *last /= per_byte,
+            _ => {
+                return Err(Error::unsupported(format!(
+                    "zt reads a quantized tensor of {} only if it is contiguous and its rows fill whole bytes",
+                    self.dtype
+                )));
+            }
+        }
+        Ok(self)
     }
 
     fn entry(mut self, storages: &Storages) -> Result<Entry> {

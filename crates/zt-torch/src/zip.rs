@@ -25,13 +25,14 @@ fn folder(members: &[Member]) -> Option<&str> {
     folders.min_by_key(|folder| folder.len())
 }
 
-/// Adds the contents of the file to `listing`, under `prefix` if there is one.
+/// Adds the contents of the file to `listing`, under `prefix` if there is one. Returns whether
+/// every member has a checksum.
 pub(crate) fn list(
     source: &Source,
     prefix: Option<&str>,
     listing: &mut Listing<'_>,
     context: &Context,
-) -> Result<()> {
+) -> Result<bool> {
     let members = members(source, context)?;
     let folder =
         folder(&members).ok_or_else(|| Error::damaged("the zip file holds no data.pkl"))?;
@@ -68,7 +69,7 @@ pub(crate) fn list(
             "only {folder:?} is read, not the {others} other checkpoints in the zip file"
         ))?;
     }
-    Ok(())
+    Ok(members.iter().all(has_checksum))
 }
 
 fn count_unused(storages: &Storages, pickle: &Pickle) -> usize {

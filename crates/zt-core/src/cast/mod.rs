@@ -5,13 +5,11 @@ mod steps;
 
 use std::mem;
 
+pub(crate) use steps::BlockDecoder;
 use steps::Step;
 
 use crate::buffer::{Buffer, is_aligned};
 use crate::{DType, Error, Kind, Result};
-
-/// Gives the values of whole blocks.
-pub(crate) type BlockDecoder = fn(&[u8], &mut [f32]);
 
 /// The elements that go through all steps together, so that they stay in the nearest cache.
 const TILE: usize = 2048;
@@ -20,7 +18,7 @@ const TILE: usize = 2048;
 const WIDEST: usize = 16;
 
 /// A cast as a chain of steps through a few wide types, of which at most one rounds. One loop for
-/// each pair of types would be some 300 loops.
+/// each pair of types would be hundreds of loops.
 pub(crate) struct Conversion {
     from: DType,
     to: DType,

@@ -6,9 +6,11 @@ use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use half::f16;
 use half::slice::HalfFloatSliceExt;
 
-use super::BlockDecoder;
 use super::float::{Float8, from_e8m0, to_bfloat16, to_odd_float32};
 use crate::{DType, Kind};
+
+/// Gives the values of whole blocks.
+pub(crate) type BlockDecoder = fn(&[u8], &mut [f32]);
 
 /// Converts aligned elements, and tells whether they all fitted.
 pub(super) type Step = Box<dyn Fn(&[u8], &mut [u8]) -> bool + Send + Sync>;
