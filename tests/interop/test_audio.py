@@ -1,4 +1,4 @@
-"""soundfile reads the audio that zt writes, and zt resamples as SciPy does."""
+"""zt and soundfile read what the other writes, and zt resamples as SciPy does."""
 
 import numpy as np
 import pytest
@@ -83,3 +83,41 @@ def test_resampling_agrees_with_scipy(zt, tmp_path):
     assert rate == 16000
     want = resample_poly(samples.mean(axis=1), 160, 441, window=("kaiser", 10.0))[4000:12000]
     np.testing.assert_allclose(got, want, rtol=0, atol=1e-4, strict=True)
+
+
+@pytest.mark.parametrize(
+    ("container", "subtype", "endian"),
+    [
+        *(("AIFF", subtype, "FILE") for subtype in ("PCM_S8", "PCM_U8", "PCM_32", "DOUBLE", "ALAW")),
+        *(("AIFF", subtype, "LITTLE") for subtype in ("PCM_24", "PCM_32")),
+        *(("CAF", subtype, "FILE") for subtype in ("PCM_S8", "PCM_24", "ULAW", "ALAC_16")),
+        *(("AU", subtype, endian) for subtype in ("PCM_24", "FLOAT") for endian in ("BIG", "LITTLE")),
+        *(("NIST", subtype, "FILE") for subtype in ("PCM_16", "PCM_24", "ULAW", "ALAW")),
+        *((kind, subtype, "FILE") for kind in ("WAV", "W64") for subtype in ("IMA_ADPCM", "MS_ADPCM")),
+        ("W64", "FLOAT", "FILE"),
+    ],
+)
+@pytest.mark.parametrize("channels", [1, 2])
+def test_we_read_what_soundfile_writes(zt, tmp_path, container, subtype, endian, channels):
+    """Under the name that TIMIT gives its SPHERE files. libsndfile keeps the padding of a last block."""
+    soundfile.write(tmp_path / "IN.WAV", noise((5002, channels), "f8") / 2, 16000, subtype, endian, container)
+    zt("convert", tmp_path / "IN.WAV", tmp_path / "out.npy")
+    got, want = (
+        np.load(tmp_path / "out.npy"),
+        soundfile.read(tmp_path / "IN.WAV", dtype="f4", always_2d=True)[0],
+    )
+    assert 5002 <= len(got) <= len(want)
+    np.testing.assert_array_equal(got, want[: len(got)], strict=True)
+
+
+@pytest.mark.parametrize("channels", [1, 2, 6])
+def test_soundfile_reads_our_opus(zt, tmp_path, channels):
+    time = np.arange(60000)[:, None] / 48000
+    samples = 0.3 * np.sin(2 * np.pi * time * [330, 440, 550, 60, 660, 770][:channels])
+    np.save(tmp_path / "in.npy", samples)
+    zt("convert", tmp_path / "in.npy", tmp_path / "out.opus", "--rate", 48000)
+    got, rate = soundfile.read(tmp_path / "out.opus", always_2d=True)
+    # libsndfile leaves the channels in Vorbis's order.
+    want = samples[:, [0, 2, 1, 4, 5, 3]] if channels == 6 else samples
+    assert (rate, got.shape) == (48000, want.shape)
+    assert np.abs(got - want).mean() < 0.01

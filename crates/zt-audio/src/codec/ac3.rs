@@ -1,7 +1,7 @@
 //! The frames of AC-3 and E-AC-3 (ATSC A/52).
 
-use zt_core::Result;
 use zt_core::codec::Bits;
+use zt_core::{Error, Result};
 
 use crate::frames::{Frame, Framing};
 
@@ -27,9 +27,35 @@ const CHANNELS: [usize; 8] = [2, 1, 2, 3, 3, 4, 4, 5];
 
 const BLOCK_SAMPLES: u64 = 256;
 
+/// For the polynomial x^16 + x^15 + x^2 + 1.
+const CRC_TABLE: [u16; 256] = {
+    let (mut table, mut step) = ([0; 256], 0);
+    while step < 256 * 8 {
+        let crc = if step % 8 == 0 { (step as u16 / 8) << 8 } else { table[step / 8] };
+        table[step / 8] = crc << 1 ^ if crc >> 15 == 1 { 0x8005 } else { 0 };
+        step += 1;
+    }
+    table
+};
+
 /// Whether the frame that `bytes` start with is E-AC-3. Both keep `bsid` in the same place.
 pub(crate) fn is_enhanced(bytes: &[u8]) -> bool {
     bytes.get(5).is_some_and(|byte| byte >> 3 > 10)
+}
+
+/// Checks the CRC of each frame in `packet` (section 7.10.1), which libavcodec by default does
+/// not. It covers all but the sync word, and leaves no remainder.
+pub(super) fn check(mut packet: &[u8]) -> Result<()> {
+    let add = |crc: u16, &byte: &u8| crc << 8 ^ CRC_TABLE[usize::from((crc >> 8) as u8 ^ byte)];
+    while let Some((frame, rest)) =
+        parse(packet).and_then(|frame| packet.split_at_checked(frame.len as usize))
+    {
+        if frame[2..].iter().fold(0, add) != 0 {
+            return Err(Error::damaged("a frame fails its checksum"));
+        }
+        packet = rest;
+    }
+    Ok(())
 }
 
 fn parse(bytes: &[u8]) -> Option<Frame> {

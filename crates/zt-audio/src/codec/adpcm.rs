@@ -1,8 +1,8 @@
-//! The ADPCM codecs of four bits whose blocks stand alone: IMA's in WAV and in QuickTime, and
-//! Microsoft's.
+//! The common ADPCM codecs of four bits: IMA's in WAV and in QuickTime, and Microsoft's.
 //!
 //! Symphonia's decoders multiply where the IMA recommendation shifts and adds, and so drift from
-//! the encoder's own prediction within a block. These give libsndfile's values exactly.
+//! the encoder's own prediction within a block. These give exactly libsndfile's values for WAV,
+//! and FFmpeg's for QuickTime.
 
 use zt_core::codec::Fields;
 use zt_core::{Error, Result};
@@ -35,7 +35,8 @@ const QUICKTIME_SAMPLES: usize = 64;
 #[derive(Clone)]
 enum Kind {
     Ima,
-    QuickTime,
+    /// With each channel's state at the end of the block before.
+    QuickTime(Vec<Ima>),
     Microsoft(Vec<[i64; 2]>),
 }
 
@@ -52,7 +53,10 @@ impl Adpcm {
         let Setup { rate, channels, block_len, bits, .. } = *setup;
         let (kind, block_len) = match name {
             "adpcm_ima_wav" if matches!(bits, 0 | 4) => (Kind::Ima, block_len),
-            "adpcm_ima_qt" => (Kind::QuickTime, (QUICKTIME_LEN * channels) as u32),
+            "adpcm_ima_qt" => (
+                Kind::QuickTime(vec![Ima::default(); channels.min(u16::MAX.into())]),
+                QUICKTIME_LEN.saturating_mul(channels) as u32,
+            ),
             "adpcm_ms" if channels <= 2 => (Kind::Microsoft(predictors(&setup.config)), block_len),
             _ => return Ok(None),
         };
@@ -71,7 +75,7 @@ impl Adpcm {
         match self.kind {
             Kind::Ima if channels == 1 => len.checked_sub(4).map_or(0, |codes| 1 + codes * 2),
             Kind::Ima => (len / (4 * channels)).checked_sub(1).map_or(0, |words| 1 + words * 8),
-            Kind::QuickTime => len / (QUICKTIME_LEN * channels) * QUICKTIME_SAMPLES,
+            Kind::QuickTime(_) => len / (QUICKTIME_LEN * channels) * QUICKTIME_SAMPLES,
             Kind::Microsoft(_) => {
                 len.checked_sub(7 * channels).map_or(0, |codes| 2 + codes * 2 / channels)
             }
@@ -108,6 +112,11 @@ impl Coder for Adpcm {
     fn decoder(&self) -> Result<Box<dyn PacketDecoder>> {
         Ok(Box::new(self.clone()))
     }
+
+    /// A QuickTime block depends on all those before it.
+    fn period(&self) -> Option<u64> {
+        matches!(self.kind, Kind::QuickTime(_)).then_some(u64::MAX)
+    }
 }
 
 impl PacketDecoder for Adpcm {
@@ -116,20 +125,28 @@ impl PacketDecoder for Adpcm {
         block.resize(self.samples_in(packet.len()) * channels, 0.0);
         for channel in 0..channels.min(block.len()) {
             let slots = block[channel..].iter_mut().step_by(channels);
-            match &self.kind {
+            match &mut self.kind {
                 Kind::Ima => {
                     // The channels take turns with four bytes, of which the first four are a header.
                     let mut words = packet.chunks(4).skip(channel).step_by(channels);
                     let [low, high, step] = Fields(words.next().unwrap_or_default()).array()?;
                     let first = i16::from_le_bytes([low, high]);
-                    fill(slots, std::iter::once(first).chain(ima(first, step, words.flatten())?));
+                    let mut state = Ima::new(first, step)?;
+                    fill(slots, std::iter::once(first).chain(state.expand(words.flatten())));
                 }
-                Kind::QuickTime => {
+                Kind::QuickTime(states) => {
                     let mut part = Fields(&packet[channel * QUICKTIME_LEN..][..QUICKTIME_LEN]);
                     // Nine bits of the sample before the block, and seven of the step.
                     let header = part.u16()?;
                     let (before, step) = ((header & 0xff80).cast_signed(), (header & 0x7f) as u8);
-                    fill(slots, ima(before, step, part.0.iter())?);
+                    let (stated, state) = (Ima::new(before, step)?, &mut states[channel]);
+                    // The block before tells the other seven bits, unless the stream was spliced here.
+                    if stated.step_index != state.step_index
+                        || stated.sample.abs_diff(state.sample) > 0x7f
+                    {
+                        *state = stated;
+                    }
+                    fill(slots, state.expand(part.0.iter()));
                 }
                 Kind::Microsoft(predictors) => {
                     fill(slots, microsoft(packet, channel, channels, predictors)?);
@@ -146,26 +163,35 @@ fn fill<'a>(slots: impl Iterator<Item = &'a mut f32>, samples: impl Iterator<Ite
     }
 }
 
-/// The samples that follow `sample`. Each byte holds two codes, the earlier in its low bits.
-fn ima<'a>(
-    mut sample: i16,
-    step_index: u8,
-    bytes: impl Iterator<Item = &'a u8>,
-) -> Result<impl Iterator<Item = i16>> {
-    let mut step_index = usize::from(step_index);
-    if step_index >= IMA_STEPS.len() {
-        return Err(Error::damaged("an ADPCM block starts with an impossible step"));
+/// The state of one channel.
+#[derive(Clone, Copy, Default)]
+struct Ima {
+    sample: i16,
+    step_index: usize,
+}
+
+impl Ima {
+    fn new(sample: i16, step_index: u8) -> Result<Self> {
+        if usize::from(step_index) >= IMA_STEPS.len() {
+            return Err(Error::damaged("an ADPCM block starts with an impossible step"));
+        }
+        Ok(Self { sample, step_index: step_index.into() })
     }
-    Ok(bytes.flat_map(|byte| [byte & 15, byte >> 4]).map(move |code| {
-        let step = IMA_STEPS[step_index];
-        let part = |bit: u8| i32::from(code >> bit & 1) * (step >> (2 - bit));
-        let size = (step >> 3) + part(0) + part(1) + part(2);
-        let change = if code & 8 == 0 { size } else { -size };
-        sample = (i32::from(sample) + change).clamp(-32_768, 32_767) as i16;
-        let next = step_index.saturating_add_signed(IMA_STEP_CHANGES[usize::from(code & 7)]);
-        step_index = next.min(IMA_STEPS.len() - 1);
-        sample
-    }))
+
+    /// The samples that follow. Each byte holds two codes, the earlier in its low bits.
+    fn expand<'a>(&mut self, bytes: impl Iterator<Item = &'a u8>) -> impl Iterator<Item = i16> {
+        bytes.flat_map(|byte| [byte & 15, byte >> 4]).map(|code| {
+            let step = IMA_STEPS[self.step_index];
+            let part = |bit: u8| i32::from(code >> bit & 1) * (step >> (2 - bit));
+            let size = (step >> 3) + part(0) + part(1) + part(2);
+            let change = if code & 8 == 0 { size } else { -size };
+            self.sample = (i32::from(self.sample) + change).clamp(-32_768, 32_767) as i16;
+            let next =
+                self.step_index.saturating_add_signed(IMA_STEP_CHANGES[usize::from(code & 7)]);
+            self.step_index = next.min(IMA_STEPS.len() - 1);
+            self.sample
+        })
+    }
 }
 
 /// One channel of a block. Its header has each channel's predictor, then their steps, their

@@ -3,6 +3,7 @@
 use zt_avcodec::{AudioDecoder, Parameters, Sound};
 use zt_core::{Error, ErrorKind, Result};
 
+use super::ac3;
 use super::setup::Setup;
 use crate::coder::{Coder, Counting, PacketDecoder, Packing};
 use crate::index::Index;
@@ -109,7 +110,9 @@ impl Coder for Libavcodec {
 
     fn decoder(&self) -> Result<Box<dyn PacketDecoder>> {
         let (rate, channels) = (self.spec.rate, self.spec.channels);
-        Ok(Box::new(Decoder { inner: AudioDecoder::new(&self.parameters)?, rate, channels }))
+        let (inner, is_ac3) =
+            (AudioDecoder::new(&self.parameters)?, matches!(self.spec.codec, "ac3" | "eac3"));
+        Ok(Box::new(Decoder { inner, rate, channels, is_ac3 }))
     }
 
     fn lead_in(&self, index: &Index, packet: usize) -> usize {
@@ -141,10 +144,14 @@ struct Decoder {
     inner: AudioDecoder,
     rate: u32,
     channels: usize,
+    is_ac3: bool,
 }
 
 impl PacketDecoder for Decoder {
     fn decode(&mut self, packet: &[u8], block: &mut Vec<f32>) -> Result<()> {
+        if self.is_ac3 {
+            ac3::check(packet)?;
+        }
         if packet.is_empty() {
             self.inner.drain()?
         } else {

@@ -10,14 +10,17 @@ const UTF8: u32 = 1;
 
 /// Reads the tags up to any damage among them.
 pub(super) fn read(moov: &Mp4Box, tags: &mut Tags) {
-    let Ok(Some(list)) = find_list(moov) else { return };
-    for item in list.children().map_while(Result::ok) {
-        let _ = read_item(&item, tags);
+    // Each tagger may add a `udta` of its own, and some put `meta` straight into the movie.
+    for parent in moov.all(b"udta").map_while(Result::ok).chain([moov.clone()]) {
+        let Ok(Some(list)) = find_list(&parent) else { continue };
+        for item in list.children().map_while(Result::ok) {
+            let _ = read_item(&item, tags);
+        }
     }
 }
 
-fn find_list(moov: &Mp4Box) -> Result<Option<Mp4Box>> {
-    let Some(meta) = moov.find_path(&[b"udta", b"meta"])? else { return Ok(None) };
+fn find_list(parent: &Mp4Box) -> Result<Option<Mp4Box>> {
+    let Some(meta) = parent.find(b"meta")? else { return Ok(None) };
     // In QuickTime the box has no version and flags.
     meta.after(if meta.body.array(0)? == [0; 4] { 4 } else { 0 })?.find(b"ilst")
 }

@@ -86,7 +86,7 @@ impl<'a> Listing<'a> {
         let position = |offset| index.position_from_byte(offset);
         let (timeline, cut) =
             self.place(index.samples(), position, coder.timing_slack(), skip, padding)?;
-        let has_checksums = coder.spec().codec == "flac";
+        let has_checksums = matches!(coder.spec().codec, "flac" | "ac3" | "eac3");
         let integrity = if has_checksums { Integrity::Checksummed } else { Integrity::Decoded };
         let (coder, data, context) = (coder.clone(), self.data, self.context.clone());
         let stream = Indexed { coder, data, index, timeline, integrity, context }.into_stream();

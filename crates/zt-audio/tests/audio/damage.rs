@@ -169,3 +169,14 @@ fn a_fragmented_m4a_cut_inside_the_header_of_a_fragment_is_damage() {
     let read = read_with_warning(&file[..last_fragment + 1], "cut short");
     assert!(!read.is_empty() && values(&entry(&file)).starts_with(&read));
 }
+
+#[test]
+fn ac3_checksums_are_checked() {
+    for name in ["ac3.ac3", "eac3.m4a"] {
+        let mut file = fixture(name);
+        file[700] ^= 1;
+        let (kind, words) =
+            if zt_avcodec::IS_ENABLED { (Damaged, "checksum") } else { (Unsupported, "AC-3") };
+        assert_refused(&file, kind, words);
+    }
+}

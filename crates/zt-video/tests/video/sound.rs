@@ -39,3 +39,40 @@ fn a_window_is_in_the_time_of_the_movie() {
     // This sound starts half a second into the movie.
     assert_tone(&open(&Matroska::new().sampling(window), "sound_late.mkv"), 2080..4000, 1e-4);
 }
+
+#[test]
+fn the_start_attribute_is_the_time_of_the_first_sample() {
+    let start =
+        |archive: Archive| archive.entry("audio").unwrap().attributes().get("start").cloned();
+    assert_eq!(start(open("sound_aac.mp4")), Some(0.0.into()));
+    assert_eq!(start(open("sound_late.mkv")), Some(0.5.into()));
+    for (from, expected) in [(0.25, 0.5), (0.75, 0.75)] {
+        let format = Matroska::new().sampling(Sampling::new().seconds(from, None));
+        let archive = format.open(&source("sound_late.mkv"), &Context::new()).unwrap();
+        assert_eq!(start(archive), Some(expected.into()));
+    }
+}
+
+#[test]
+fn a_gap_in_the_timestamps_is_silence_and_later_sound_keeps_its_time() {
+    // The clips lack samples 4096 to 8191. AAC's overlapping blocks put the gap a block earlier or later.
+    let read = |name: &str, from: f64, to: f64| {
+        let (window, context) = (Sampling::new().seconds(from, Some(to)), Context::new());
+        match name.ends_with("mp4") {
+            true => Mp4::new().sampling(window).open(&source(name), &context).unwrap(),
+            false => Matroska::new().sampling(window).open(&source(name), &context).unwrap(),
+        }
+    };
+    for name in ["sound_gap.mp4", "sound_gap.mkv"] {
+        assert_tone(&read(name, 0.0, 0.25), 0..2000, 5e-3);
+        assert_tone(&read(name, 1.51, 1.75), 12_080..14_000, 5e-3);
+        let gap = read(name, 0.65, 0.85).entry("audio").unwrap().read().unwrap();
+        assert_eq!(gap.as_slice::<f32>().unwrap(), [0.0; 1600], "{name}");
+    }
+}
+
+#[test]
+fn mono_mp3_is_read_although_mp4_calls_it_stereo() {
+    let format = Mp4::new().sampling(Sampling::new().rate(8000));
+    assert_tone(&format.open(&source("sound_mp3.mp4"), &Context::new()).unwrap(), 0..16000, 1e-2);
+}
