@@ -23,7 +23,8 @@ def collect_shards(folder):
     rows = {"members": zt.ray.read(shards, members=True, on_error="skip").take_all()}
     samples = zt.ray.read(shards, members="png", **small).materialize()
     rows["batches"] = list(samples.iter_batches(batch_size=100))
-    if importlib.util.find_spec("torch"):
+    # Ray's torch batches import Ray Train, which needs pydantic.
+    if importlib.util.find_spec("torch") and importlib.util.find_spec("pydantic"):
         tensors = samples.select_columns(["array"]).iter_torch_batches(batch_size=100)
         rows["torch"] = [batch["array"].numpy() for batch in tensors]
     samples.write_parquet(str(folder / "written"))

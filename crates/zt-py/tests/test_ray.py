@@ -168,7 +168,8 @@ def test_a_tensor_column_stacks_and_survives_parquet(rows, folder):
 
 
 def test_a_tensor_column_gives_torch_its_batches(rows):
-    pytest.importorskip("torch")
+    if "torch" not in rows:
+        pytest.skip("needs torch and pydantic")
     assert_array_equal(rows["torch"], [batch["array"] for batch in rows["batches"]])
 
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from zt import _zt
 from zt._errors import OutOfRangeError
+from zt._hub_errors import SampleDecompressionError, failing_as
 from zt._sources import Source
 
 # To stream one video out of a remote chunk, Hub names its bytes in FFmpeg's `subfile` protocol.
@@ -24,7 +25,7 @@ _SAMPLE_FORMATS = {
 }
 
 
-def open_with(source: Source, medium: str) -> _zt.File:
+def _open_with(source: Source, medium: str) -> _zt.File:
     """A file that has "video" or "audio". Hub raises an IndexError for one that has not."""
     if isinstance(source, str) and (subfile := _SUBFILE.fullmatch(source)):
         source = _zt.Prepared.part(subfile[3], int(subfile[1]), int(subfile[2]))
@@ -34,11 +35,37 @@ def open_with(source: Source, medium: str) -> _zt.File:
     return file
 
 
+@failing_as(SampleDecompressionError)
+def open_video(file: Source) -> tuple[_zt.File, str]:
+    """Two handles for `describe_video`, in place of PyAV's container and stream."""
+    return _open_with(file, "video"), "video"
+
+
+@failing_as(SampleDecompressionError)
+def read_frames(
+    file: Source, start: int | None, stop: int | None, step: int | None, reverse: bool
+) -> NDArray[Any]:
+    return read_rows(_open_with(file, "video"), "video", slice(start, stop, step), reverse)
+
+
+@failing_as(SampleDecompressionError)
+def read_timestamps(
+    file: Source, start: int | None, stop: int | None, step: int | None, reverse: bool
+) -> NDArray[Any]:
+    return read_rows(_open_with(file, "video"), "timestamps", slice(start, stop, step), reverse).astype("f4")
+
+
 def read_rows(file: _zt.File, name: str, rows: slice, reverse: bool) -> NDArray[Any]:
     return file.read(name, (rows,), (slice(None, None, -1 if reverse else 1),))
 
 
+def read_video_shape(file: Source) -> tuple[int, ...]:
+    return describe_video(*open_video(file))[0]
+
+
+@failing_as(SampleDecompressionError)
 def describe_video(file: _zt.File, name: str) -> tuple[tuple[int, ...], int, float, float]:
+    """The shape, the duration in ticks, the frames a second, and the seconds of a tick."""
     shape, attributes = file.shape(name), file.entry_attributes(name)
     fps = attributes.get("fps")
     if fps is None:
@@ -49,7 +76,9 @@ def describe_video(file: _zt.File, name: str) -> tuple[tuple[int, ...], int, flo
     return shape, round(seconds / tick), fps, tick
 
 
-def describe_audio(file: _zt.File) -> dict[str, Any]:
+@failing_as(SampleDecompressionError)
+def describe_audio(source: Source) -> dict[str, Any]:
+    file = _open_with(source, "audio")
     (samples, channels), attributes = file.shape("audio"), file.entry_attributes("audio")
     sample_format = _SAMPLE_FORMATS.get(attributes.get("sample_format", ""), "fltp")
     return {

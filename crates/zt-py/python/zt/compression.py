@@ -8,8 +8,7 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,14 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from zt import _hub, _hub_media, _zt
 from zt._errors import ArgumentError, Error
+from zt._hub_errors import (
+    CorruptedSampleError,
+    NoEncoderError,
+    SampleCompressionError,
+    SampleDecompressionError,
+    UnsupportedCompressionError,
+    failing_as,
+)
 from zt._sources import Source, is_seekable, snapshot
 
 __all__ = [
@@ -36,34 +43,16 @@ __all__ = [
     "verify_compressed_file",
 ]
 
+# Hub's other modules import these, in spite of their names.
+_open_video = _hub_media.open_video
+_read_metadata_from_vstream = _hub_media.describe_video
+_read_video_shape = _hub_media.read_video_shape
+_decompress_video = _hub_media.read_frames
+_read_timestamps = _hub_media.read_timestamps
+_read_audio_meta = _hub_media.describe_audio
+
 _Buffer = bytes | bytearray | memoryview
 _Shape = tuple[int, ...]
-
-
-class UnsupportedCompressionError(Error, ValueError):
-    """The name is not that of a compression."""
-
-    kind = "unsupported"
-
-
-class SampleCompressionError(Error, ValueError):
-    """The compression cannot hold the data."""
-
-
-class SampleDecompressionError(Error, ValueError):
-    """The buffer is damaged, or does not hold what the arguments say."""
-
-    kind = "damaged"
-
-
-class CorruptedSampleError(Error, ValueError):
-    """The file is not a valid one of the compression named."""
-
-    kind = "damaged"
-
-
-class _NoEncoderError(SampleCompressionError, NotImplementedError):
-    kind = "unsupported"
 
 
 def to_image(array: NDArray[Any]) -> Any:
@@ -79,7 +68,7 @@ def compress_bytes(buffer: _Buffer, compression: str | None) -> bytes:
         return b""
     if compression != "lz4":
         raise SampleCompressionError(f"bytes are compressed with lz4, not {compression!r}")
-    with _failing_as(SampleCompressionError):
+    with failing_as(SampleCompressionError):
         return _zt.pack([np.frombuffer(data, np.uint8)], "lz4")
 
 
@@ -89,7 +78,7 @@ def decompress_bytes(buffer: _Buffer, compression: str | None) -> bytes:
         return b""
     if compression != "lz4":
         raise SampleDecompressionError(f"bytes are compressed with lz4, not {compression!r}")
-    with _failing_as(SampleDecompressionError):
+    with failing_as(SampleDecompressionError):
         return _zt.decompress_lz4(data)
 
 
@@ -109,7 +98,7 @@ def compress_array(array: ArrayLike, compression: str | None) -> bytes:
         raise SampleCompressionError(f"{compression} cannot hold an array of shape {array.shape}")
     # Pillow takes one axis for a column.
     picture = array[:, None] if array.ndim == 1 else array
-    with _failing_as(SampleCompressionError):
+    with failing_as(SampleCompressionError):
         masks = compression == "apng" and array.ndim == 3
         return _zt.encode(_hub.narrow(picture, compression), None, None, format=compression, masks=masks)
 
@@ -135,7 +124,7 @@ def decompress_array(
     is_buffer = isinstance(buffer, _Buffer)
     source = snapshot(buffer) if is_buffer or compression == "lz4" else buffer
     if compression in _hub.VIDEO and (source or shape is None or 0 not in shape):
-        return _decompress_video(source, start_idx, end_idx, step, reverse)
+        return _hub_media.read_frames(source, start_idx, end_idx, step, reverse)
     if shape is not None and 0 in shape and not (source and compression in _hub.AUDIO):
         return np.zeros(shape, dtype)
     if shape is not None and isinstance(source, bytes):
@@ -147,7 +136,7 @@ def decompress_array(
                 return elements.reshape(shape)
             except (OverflowError, ValueError) as error:
                 raise SampleDecompressionError(str(error)) from None
-    with _failing_as(SampleDecompressionError):
+    with failing_as(SampleDecompressionError):
         sample = _hub.Sample(source, compression)
         if sample.compression in _hub.VIDEO:
             return _hub_media.read_rows(sample.file, "video", slice(start_idx, end_idx, step), reverse)
@@ -179,7 +168,7 @@ def compress_multiple(arrays: Sequence[ArrayLike], compression: str | None) -> b
         return b"".join(part.tobytes() for part in parts)
     if compression == "lz4":
         parts = [np.ascontiguousarray(part).reshape(-1).view(np.uint8) for part in parts]
-    with _failing_as(SampleCompressionError):
+    with failing_as(SampleCompressionError):
         return _zt.pack([_hub.narrow(part, compression) for part in parts], compression)
 
 
@@ -200,7 +189,7 @@ def decompress_multiple(
         return []
     if compression == "lz4" or (compression is None and dtype is not None and not _is_sample(data)):
         return _split(_elements(data, dtype, compression), shapes)
-    with _failing_as(SampleDecompressionError):
+    with failing_as(SampleDecompressionError):
         arrays = _zt.unpack(data, _hub.Sample(data, compression).compression, _checked(shapes))
     return [_hub.restore(array, dtype) if array.size else array for array in arrays]
 
@@ -208,7 +197,7 @@ def decompress_multiple(
 def verify_compressed_file(file: Source, compression: str) -> tuple[_Shape, str]:
     """Decodes all of a file, checks its checksums, and returns the array's shape and typestr."""
     expected = _resolve(compression)
-    with _failing_as(CorruptedSampleError):
+    with failing_as(CorruptedSampleError):
         sample = _open_as(file, expected)
         sample.file.verify()
         return sample.describe()
@@ -221,7 +210,7 @@ def get_compression(header: _Buffer | None = None, path: str | os.PathLike[str] 
         return extension
     if header is None or not (head := snapshot(header)):
         return None
-    with _failing_as(SampleDecompressionError):
+    with failing_as(SampleDecompressionError):
         name = _hub.detect(head)
     if name not in _hub.NAMES:
         raise SampleDecompressionError(f"the content is {name}, which is not one of Hub's compressions")
@@ -231,49 +220,9 @@ def get_compression(header: _Buffer | None = None, path: str | os.PathLike[str] 
 def read_meta_from_compressed_file(file: Source, compression: str | None = None) -> tuple[str, _Shape, str]:
     """The compression, shape and typestr of a file, without decoding it."""
     expected = _resolve(compression)
-    with _failing_as(CorruptedSampleError, unknown=None if expected else SampleDecompressionError):
+    with failing_as(CorruptedSampleError, unknown=None if expected else SampleDecompressionError):
         sample = _open_as(file, expected)
         return sample.compression, *sample.describe()
-
-
-# Hub's other modules import the following, in spite of their names.
-
-
-def _open_video(file: Source) -> tuple[_zt.File, str]:
-    """Two handles for `_read_metadata_from_vstream`. They are not PyAV's."""
-    with _failing_as(SampleDecompressionError):
-        return _hub_media.open_with(file, "video"), "video"
-
-
-def _read_metadata_from_vstream(container: _zt.File, vstream: str) -> tuple[_Shape, int, float, float]:
-    """The shape, the duration in ticks, the frames a second, and the seconds of a tick."""
-    with _failing_as(SampleDecompressionError):
-        return _hub_media.describe_video(container, vstream)
-
-
-def _read_video_shape(file: Source) -> _Shape:
-    return _read_metadata_from_vstream(*_open_video(file))[0]
-
-
-def _decompress_video(
-    file: Source, start: int | None, stop: int | None, step: int | None, reverse: bool
-) -> NDArray[Any]:
-    container, name = _open_video(file)
-    with _failing_as(SampleDecompressionError):
-        return _hub_media.read_rows(container, name, slice(start, stop, step), reverse)
-
-
-def _read_timestamps(
-    file: Source, start: int | None, stop: int | None, step: int | None, reverse: bool
-) -> NDArray[np.float32]:
-    container, _ = _open_video(file)
-    with _failing_as(SampleDecompressionError):
-        return _hub_media.read_rows(container, "timestamps", slice(start, stop, step), reverse).astype("f4")
-
-
-def _read_audio_meta(file: Source) -> dict[str, Any]:
-    with _failing_as(SampleDecompressionError):
-        return _hub_media.describe_audio(_hub_media.open_with(file, "audio"))
 
 
 def _resolve(compression: str | None) -> str | None:
@@ -289,20 +238,7 @@ def _resolve(compression: str | None) -> str | None:
 
 def _refuse(compression: str | None, refused: set[str], problem: str) -> None:
     if compression in refused:
-        raise _NoEncoderError(f"{problem} {compression}")
-
-
-@contextmanager
-def _failing_as(exception: type[Error], unknown: type[Error] | None = None) -> Iterator[None]:
-    """Turns zt's errors into Hub's, except for a file that cannot be opened."""
-    try:
-        yield
-    except Error as error:
-        if isinstance(error, OSError | IndexError):
-            raise
-        translated = (unknown if unknown and error.kind == "unknown_format" else exception)(str(error))
-        vars(translated).update(vars(error), kind=error.kind)
-        raise translated from error
+        raise NoEncoderError(f"{problem} {compression}")
 
 
 def _is_sample(buffer: bytes) -> bool:
@@ -327,7 +263,7 @@ def _elements(buffer: bytes, dtype: DTypeLike | None, compression: str | None) -
     if dtype.hasobject:
         raise SampleDecompressionError("no buffer holds an array of objects")
     if compression == "lz4":
-        with _failing_as(SampleDecompressionError):
+        with failing_as(SampleDecompressionError):
             joined = _zt.File(buffer, format="lz4").read(None)
     else:
         joined = np.frombuffer(buffer, np.uint8).copy()
