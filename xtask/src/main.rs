@@ -1,39 +1,44 @@
 //! Development tasks, run as `cargo xtask TASK`.
 
+mod codecs;
 mod features;
 mod fuzz;
+mod licenses;
 mod python;
 mod shell;
+mod wheel;
 
 use std::process::ExitCode;
 
+use codecs::Codecs;
 use python::Environment;
 use shell::{Result, cargo, run};
 
 const USAGE: &str = "\
 usage: cargo xtask TASK
 
-  test [--ffmpeg]              the Rust tests, then pytest on the command and the Python package
+  test [--ffmpeg]              the Rust tests without FFmpeg and with it, then pytest on the command and the wheel
   lint [--ffmpeg]              rustfmt, clippy, rustdoc, ruff and mypy
   features                     each format crate and each feature alone
-  wheel [--ffmpeg]             the Python wheel, into target/wheels
+  wheel [--dev] [--ffmpeg]     the Python wheel, into target/wheels; --dev skips optimisation
   bench [ARGUMENT...]          zt against its peers; --help lists the arguments
   fuzz [--seconds N] [TARGET...]  libFuzzer on each parser, 300 seconds each by default
 
---ffmpeg includes the feature that needs the system's libavcodec.";
+On Linux the wheel carries its own FFmpeg: see docs/install.md. --ffmpeg makes it use the system's instead,
+and adds that feature to what is tested.";
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
     let outcome = match arguments[..] {
-        [task @ ("test" | "lint" | "wheel"), ref flags @ ..]
-            if matches!(flags, [] | ["--ffmpeg"]) =>
+        ["test"] => test(false),
+        ["test", "--ffmpeg"] => test(true),
+        ["lint"] => lint(false),
+        ["lint", "--ffmpeg"] => lint(true),
+        ["wheel", ref flags @ ..]
+            if flags.iter().all(|flag| ["--dev", "--ffmpeg"].contains(flag)) =>
         {
-            match task {
-                "test" => test(!flags.is_empty()),
-                "lint" => lint(!flags.is_empty()),
-                _ => wheel(!flags.is_empty()),
-            }
+            wheel(flags)
         }
         ["features"] => features::check(),
         ["bench", ref rest @ ..] => bench(rest),
@@ -54,15 +59,14 @@ fn main() -> ExitCode {
 
 fn test(ffmpeg: bool) -> Result {
     run(&mut cargo("test --workspace --locked"))?;
+    if ffmpeg {
+        Codecs::System.test()?;
+    }
+    Codecs::DEFAULT.test()?;
     let python = Environment::for_tests()?;
-    python.install_wheel(&python.build_wheel("dev", false, "test-wheels")?)?;
+    python.install_wheel(&wheel::build("dev", Codecs::DEFAULT, "test-wheels")?)?;
     let binary = shell::target().join("debug/zt");
     run(python.module("pytest -q tests/interop crates/zt-py/tests").env("ZT_BINARY", binary))?;
-    if ffmpeg {
-        run(&mut cargo(
-            "test --locked -p zt-video -p zt-tests --features zt-video/ffmpeg,zt-io/ffmpeg,zt-io/ndarray",
-        ))?;
-    }
     run(&mut cargo("test --locked -p zt-core --features ndarray --test core ndarray"))
 }
 
@@ -80,14 +84,16 @@ fn lint(ffmpeg: bool) -> Result {
     run(&mut python.module("mypy --config-file .mypy.ini"))
 }
 
-fn wheel(ffmpeg: bool) -> Result {
-    let wheel = Environment::for_wheels()?.build_wheel("release", ffmpeg, "wheels")?;
+fn wheel(flags: &[&str]) -> Result {
+    let profile = if flags.contains(&"--dev") { "dev" } else { "release" };
+    let codecs = if flags.contains(&"--ffmpeg") { Codecs::System } else { Codecs::DEFAULT };
+    let wheel = wheel::build(profile, codecs, "wheels")?;
     println!("{}", wheel.display());
     Ok(())
 }
 
 fn bench(arguments: &[&str]) -> Result {
-    let wheel = Environment::for_wheels()?.build_wheel("release", true, "bench/wheels")?;
+    let wheel = wheel::build("release", Codecs::DEFAULT, "bench/wheels")?;
     let python = Environment::for_benchmarks()?;
     python.install_wheel(&wheel)?;
     run(python.module("peers").current_dir(shell::root().join("benches")).args(arguments))

@@ -1,4 +1,4 @@
-//! Python environments under the target folder, and the wheel.
+//! Python environments under the target folder.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -6,7 +6,7 @@ use std::process::Command;
 
 use crate::shell::{self, Result, command, run};
 
-const MATURIN: &str = "maturin>=1.9,<2";
+const PACKERS: [&str; 2] = ["maturin>=1.9,<2", "wheel>=0.45"];
 
 /// PyPI's torch brings CUDA, and its torchcodec needs an FFmpeg to match.
 const TORCH_PEERS: &str =
@@ -25,7 +25,7 @@ impl Environment {
 
     pub(crate) fn for_wheels() -> Result<Self> {
         let environment = Self::virtual_at(shell::target().join("venv"))?;
-        run(environment.module("pip install -q").arg(MATURIN))?;
+        run(environment.module("pip install -q").args(PACKERS))?;
         Ok(environment)
     }
 
@@ -67,23 +67,6 @@ impl Environment {
 
     pub(crate) fn module(&self, arguments: &str) -> Command {
         command(self.python(), &format!("-m {arguments}"))
-    }
-
-    /// Builds the wheel into an emptied `folder` of the target folder.
-    pub(crate) fn build_wheel(&self, profile: &str, ffmpeg: bool, folder: &str) -> Result<PathBuf> {
-        let folder = shell::target().join(folder);
-        if folder.exists() {
-            fs::remove_dir_all(&folder)?;
-        }
-        let mut maturin = self.module(&format!(
-            "maturin build --locked -m crates/zt-py/Cargo.toml --profile {profile}"
-        ));
-        if ffmpeg {
-            // Such a wheel uses the system's libavcodec, whose licence is not ours to bundle.
-            maturin.args(["--features", "ffmpeg", "--auditwheel", "skip"]);
-        }
-        run(maturin.arg("--out").arg(&folder))?;
-        Ok(fs::read_dir(folder)?.next().ok_or("maturin wrote no wheel")??.path())
     }
 
     pub(crate) fn install_wheel(&self, wheel: &Path) -> Result {
