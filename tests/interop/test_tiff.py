@@ -55,3 +55,13 @@ def test_tiles_in_other_image_formats_are_read(zt, tmp_path, compression):
     tifffile.imwrite(tmp_path / "in.tif", array, tile=(32, 32), compression=compression)
     zt("convert", tmp_path / "in.tif", tmp_path / "out.npy")
     np.testing.assert_array_equal(np.load(tmp_path / "out.npy"), tifffile.imread(tmp_path / "in.tif"))
+
+
+@pytest.mark.parametrize("levels", [1, 2, 16, 256])
+def test_lzw_strings_of_every_length_are_read(zt, tmp_path, levels):
+    """Few levels make long strings, and many fill the table several times in one strip."""
+    array = np.random.default_rng(0).integers(0, levels, (601, 403), "u1")
+    array[200:400] = array[200]
+    tifffile.imwrite(tmp_path / "in.tif", array, compression="lzw", rowsperstrip=500)
+    zt("convert", tmp_path / "in.tif", tmp_path / "out.npy")
+    np.testing.assert_array_equal(np.load(tmp_path / "out.npy"), array)

@@ -136,6 +136,18 @@ impl<'a> Bits<'a> {
         Ok(ScanEnd { len: self.position, is_exact: is_filling })
     }
 
+    /// Goes on after the first `count` restart markers, if they are all there and in order.
+    pub(super) fn skip_intervals(self, count: usize) -> Option<Self> {
+        let codes = memchr::memchr_iter(0xFF, self.data).map(|at| (at + 2, self.data.get(at + 1)));
+        let mut markers = codes.filter(|(_, code)| !matches!(code, Some(0 | 0xFF)));
+        let mut position = 0;
+        for interval in 0..count {
+            let expected = RST0 + (interval % 8) as u8;
+            (position, _) = markers.next().filter(|(_, code)| *code == Some(&expected))?;
+        }
+        Some(Self::new(self.data, position))
+    }
+
     /// Goes on after the restart marker that must follow, which ends interval number `interval`.
     pub(super) fn restart(self, interval: usize) -> Result<Self> {
         let position = self.finish(|| false)?.len;

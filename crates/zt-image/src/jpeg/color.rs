@@ -30,7 +30,7 @@ impl JpegColor {
 }
 
 /// A sample: `u8`, or `u16` beyond 8 bits.
-pub(super) trait Level: Copy {
+pub(super) trait Level: Copy + Send {
     /// The precision of a DCT frame with such samples.
     const DCT_PRECISION: u32;
 

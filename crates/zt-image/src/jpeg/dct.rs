@@ -3,19 +3,23 @@
 use std::slice::ChunksExactMut;
 
 use zt_core::codec::Buffer;
-use zt_core::{Context, Error, Result};
+use zt_core::{Context, ErrorKind, Result};
 
 use super::block::Block;
 use super::color::Level;
-use super::header::{Coding, Header, Scan};
+use super::header::{Header, Scan};
+use super::known::Known;
 use super::layout::Layout;
 use super::render::{Renderer, Style};
 use super::scan::ScanReader;
 use super::scans::{ScanEnd, Scans, Step};
 use super::segments;
-use super::view::Progress;
+use super::view::{Progress, View};
 
 const BAND_LEN: usize = 16 << 20;
+
+/// The fewest samples that repay a thread of their own.
+const MIN_SHARE_SAMPLES: usize = 512 << 10;
 
 /// With `scan_limit`, the picture is made of so many scans although it lacks the others.
 pub(super) fn decode<T: Level>(
@@ -27,14 +31,52 @@ pub(super) fn decode<T: Level>(
     context: &Context,
 ) -> Result<()> {
     let layout = Layout::new(&scans.frame);
-    let renderer = Renderer::new(&scans.frame, &layout, style, pixels);
-    let known = vec![Known([None; 64]); scans.frame.components.len()];
-    let mut decoder = FrameDecoder { scans, layout: &layout, renderer, known, context };
-    if scans.is_single() {
-        decoder.single_scan(progress)
-    } else {
-        decoder.several_scans(scan_limit, progress)
+    if !scans.is_single() {
+        let mut decoder = FrameDecoder::new(scans, &layout, style, pixels, context);
+        return decoder.several_scans(scan_limit, progress);
     }
+    if let Some(rows) = share_rows(scans, &layout, style.view, pixels.len(), context) {
+        match in_shares(scans, &layout, style, rows, pixels, context) {
+            // Damage is located by one reader from the top, so that what is said of it is the same
+            // with any number of threads.
+            Err(error) if error.kind() == ErrorKind::Damaged && !error.is_panic() => {}
+            outcome => return outcome,
+        }
+    }
+    FrameDecoder::new(scans, &layout, style, pixels, context).single_scan(progress)
+}
+
+/// How many rows of `view` each thread is to take, if restart markers let several begin at once.
+fn share_rows(
+    scans: &Scans<'_>,
+    layout: &Layout,
+    view: &View,
+    samples: usize,
+    context: &Context,
+) -> Option<usize> {
+    let period = layout.restart_period(scans.header.restart_interval)?;
+    let strips = view.rows.len() * view.reduction / (8 * layout.down);
+    // A share reads up to a period of strips that are not its own, on either side.
+    let shares = (samples * view.reduction.pow(2) / MIN_SHARE_SAMPLES).min(strips / (4 * period));
+    let shares = shares.min(context.threads());
+    (shares > 1).then(|| view.rows.len().div_ceil(shares))
+}
+
+fn in_shares<T: Level>(
+    scans: &Scans<'_>,
+    layout: &Layout,
+    style: Style<'_>,
+    rows: usize,
+    pixels: &mut [T],
+    context: &Context,
+) -> Result<()> {
+    let all = &style.view.rows;
+    let shares = pixels.chunks_mut(pixels.len() / all.len() * rows);
+    context.for_each(all.clone().step_by(rows).zip(shares), |(top, pixels)| {
+        let view = View { rows: top..all.end.min(top + rows), ..style.view.clone() };
+        FrameDecoder::new(scans, layout, Style { view: &view, ..style }, pixels, context)
+            .single_scan(&mut Progress::default())
+    })
 }
 
 struct FrameDecoder<'a, T> {
@@ -53,7 +95,19 @@ struct Reach {
     vouched: usize,
 }
 
-impl<T: Level> FrameDecoder<'_, T> {
+impl<'a, T: Level> FrameDecoder<'a, T> {
+    fn new(
+        scans: &'a Scans<'a>,
+        layout: &'a Layout,
+        style: Style<'_>,
+        pixels: &'a mut [T],
+        context: &'a Context,
+    ) -> Self {
+        let renderer = Renderer::new(&scans.frame, layout, style, pixels);
+        let known = vec![Known::NOTHING; scans.frame.components.len()];
+        Self { scans, layout, renderer, known, context }
+    }
+
     /// Renders each strip as soon as it is read, and so holds only one.
     fn single_scan(&mut self, progress: &mut Progress) -> Result<()> {
         let Self { scans, layout, context, .. } = *self;
@@ -63,23 +117,34 @@ impl<T: Level> FrameDecoder<'_, T> {
         let outcome = scans.for_each(context, |header, scan, data| {
             self.admit(header, scan)?;
             let mut reader = ScanReader::new(scans.frame.coding, layout, header, scan, data)?;
-            for index in 0..wanted.end {
+            reach.read = reader.skip_towards(wanted.start);
+            for index in reach.read..layout.strips {
+                // Below the view, reading goes on only to a restart marker, which vouches for it.
+                let is_past = index >= wanted.end;
+                if is_past
+                    && (header.restart_interval == 0 || reader.restarted_strips() >= wanted.end)
+                {
+                    return Ok(Step::Stop);
+                }
                 context.check_interrupt()?;
                 // Strips above the view are read only because nothing says where they end.
-                if index >= wanted.start {
+                if wanted.contains(&index) {
                     strip.as_flattened_mut().fill(0);
                 }
-                let read = reader.read_strip(index, &mut strip);
-                read.inspect_err(|_| reach.vouched = reader.vouched_strips())?;
-                if index >= wanted.start {
+                if let Err(error) = reader.read_strip(index, &mut strip) {
+                    reach.vouched = reader.vouched_strips();
+                    let is_spared = is_past && reach.vouched >= wanted.end;
+                    return if is_spared { Ok(Step::Stop) } else { Err(error) };
+                }
+                if wanted.contains(&index) {
                     self.renderer.render_strip(index, &strip);
                 }
                 reach.read += 1;
             }
-            if wanted.end < layout.strips {
+            reach.vouched = reader.restarted_strips();
+            if reach.vouched >= wanted.end && wanted.end < layout.strips {
                 return Ok(Step::Stop);
             }
-            reach.vouched = reader.restarted_strips();
             reader.finish().map(Step::Finish)
         });
         progress.written_rows = self.renderer.rows_in(reach.read);
@@ -161,42 +226,4 @@ fn allocate_bands(layout: &Layout, count: usize, context: &Context) -> Result<Ve
 
 fn strips<'a>(layout: &Layout, band: &'a mut [u8]) -> ChunksExactMut<'a, Block> {
     bytemuck::cast_slice_mut(band).as_chunks_mut().0.chunks_exact_mut(layout.blocks_in_strip)
-}
-
-/// For each coefficient of a component, the lowest bit that scans have given.
-#[derive(Clone)]
-struct Known([Option<u8>; 64]);
-
-impl Known {
-    fn is_empty(&self) -> bool {
-        self.0[0].is_none()
-    }
-
-    fn is_complete(&self) -> bool {
-        self.0 == [Some(0); 64]
-    }
-
-    /// Checks that `scan` goes on from the earlier ones (G.1.1.1), which also bounds their number.
-    fn add(&mut self, coding: Coding, scan: &Scan) -> Result<()> {
-        // Some writers leave these fields zero in sequential scans, where they mean nothing.
-        let (first, last, high_bit, low_bit) = match coding {
-            Coding::Progressive => (scan.first, scan.last, scan.high_bit, scan.low_bit),
-            _ => (0, 63, 0, 0),
-        };
-        // G.1.1.1.1: DC comes alone and first, and an AC band is of one component.
-        let valid_band = match first {
-            0 => last == 0 || coding != Coding::Progressive,
-            _ => (first..64).contains(&last) && scan.components.len() == 1 && !self.is_empty(),
-        };
-        // G.1.1.1.2: each later scan of a band adds the one bit below those that are known.
-        let earlier = (high_bit > 0).then_some(high_bit);
-        if valid_band && low_bit <= 13 && earlier.is_none_or(|bit| bit == low_bit + 1) {
-            let band = &mut self.0[first.into()..=last.into()];
-            if band.iter().all(|known| *known == earlier) {
-                band.fill(Some(low_bit));
-                return Ok(());
-            }
-        }
-        Err(Error::damaged("a scan does not follow from those before it"))
-    }
 }

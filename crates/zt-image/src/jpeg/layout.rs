@@ -48,4 +48,11 @@ impl Layout {
         let strips = frame.height.div_ceil(8 * down);
         Self { areas, across, down, mcus_in_strip, blocks_in_strip, strips }
     }
+
+    /// Every how many strips a restart interval of so many MCUs starts with a strip, if any does.
+    pub(super) fn restart_period(&self, interval: usize) -> Option<usize> {
+        (1..self.strips)
+            .take(interval)
+            .find(|strips| (strips * self.mcus_in_strip).is_multiple_of(interval))
+    }
 }

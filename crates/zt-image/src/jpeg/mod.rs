@@ -19,6 +19,7 @@ mod fixed_point;
 mod header;
 mod huffman;
 mod idct;
+mod known;
 mod layout;
 mod lossless;
 mod pairs;

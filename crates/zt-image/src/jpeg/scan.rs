@@ -107,6 +107,18 @@ impl<'a> ScanReader<'a> {
         })
     }
 
+    /// Before any reading of a scan of all components: moves to the last strip up to `wanted`
+    /// that follows a restart marker, and returns its number.
+    pub(super) fn skip_towards(&mut self, wanted: usize) -> usize {
+        let interval = self.cursor.restart_interval;
+        let Some(period) = self.layout.restart_period(interval) else { return 0 };
+        let strip = wanted / period * period;
+        let intervals = strip * self.layout.mcus_in_strip / interval;
+        let Some(bits) = self.cursor.bits.skip_intervals(intervals) else { return 0 };
+        (self.cursor.bits, self.cursor.intervals_done) = (bits, intervals);
+        strip
+    }
+
     /// Adds what the scan holds of strip number `index` to `strip`. Strips are read in order.
     pub(super) fn read_strip(&mut self, index: usize, strip: &mut [Block]) -> Result<()> {
         // A.2.2: a scan of one component has single blocks for MCUs, and none beyond the picture.

@@ -15,10 +15,21 @@ const TILE_HEADER_LEN: u64 = 12;
 /// How far from the end of its container a codestream of unstated length may end.
 const MAX_PADDING: u64 = 16;
 
+/// The parts of one tile.
+#[derive(Clone, Copy, Default)]
+struct Count {
+    found: usize,
+    /// 0 if no part says.
+    stated: usize,
+    /// Whether its last part so far is followed by the first of another tile.
+    is_left: bool,
+}
+
 #[derive(Default)]
 pub(super) struct TileParts {
-    /// For each tile: how many of its parts are there, and how many it has, or 0 if none says.
-    counts: HashMap<usize, (usize, usize)>,
+    counts: HashMap<usize, Count>,
+    /// Whether a part's index is beyond the stated number, as some writers have it in every tile.
+    is_undercounted: bool,
     /// Where the last whole part ends.
     end: u64,
     /// What stands in the place of the end marker.
@@ -39,13 +50,19 @@ impl TileParts {
 
     fn follow(&mut self, codestream: &Source) -> Result<()> {
         let mut reader = codestream.reader();
-        let mut position = 2;
+        let (mut position, mut previous) = (2, None);
         while self.counts.is_empty() || codestream.array(position)? != END_OF_CODESTREAM {
             let mut head = [0; TILE_HEADER_LEN as usize];
             reader.seek(SeekFrom::Start(position))?;
             reader.read_exact(&mut head)?;
-            let [first, second, len0, len1, tile0, tile1, part_len @ .., _, stated] = head;
+            let [first, second, len0, len1, tile0, tile1, part_len @ .., index, stated] = head;
             if [first, second] == START_OF_TILE {
+                let tile = usize::from(u16::from_be_bytes([tile0, tile1]));
+                self.is_undercounted |= (1..=index).contains(&stated);
+                if let Some(count) = previous.replace(tile).and_then(|at| self.counts.get_mut(&at))
+                {
+                    count.is_left = index == 0;
+                }
                 position = match u32::from_be_bytes(part_len) {
                     0 => end_marker(codestream, position + TILE_HEADER_LEN)?,
                     len => position + u64::from(len),
@@ -53,9 +70,9 @@ impl TileParts {
                 if position > codestream.size() {
                     return Err(cut_short());
                 }
-                let tile = usize::from(u16::from_be_bytes([tile0, tile1]));
-                let (found, total) = self.counts.entry(tile).or_default();
-                (*found, *total) = (*found + 1, usize::from(stated).max(*total));
+                let count = self.counts.entry(tile).or_default();
+                let stated = count.stated.max(stated.into());
+                *count = Count { found: count.found + 1, stated, is_left: false };
                 self.end = position;
             } else if self.counts.is_empty() && first == 0xFF {
                 // Markers FF30 to FF3F have no segment (table A.1).
@@ -68,12 +85,14 @@ impl TileParts {
         Ok(())
     }
 
-    /// Without the end marker, only a stated number of parts shows that a tile has them all.
+    /// Without the end marker, only its stated number of parts shows that a tile has them all.
+    /// Writers that split tiles may state one too few, so such a tile must also have been left.
     pub(super) fn is_whole(&self, tile: usize) -> bool {
-        self.counts.get(&tile).is_some_and(|&(found, stated)| match stated {
-            0 => self.breach.is_none(),
-            _ => found >= stated,
-        })
+        let Some(&Count { found, stated, is_left }) = self.counts.get(&tile) else { return false };
+        if self.breach.is_none() {
+            return found >= stated;
+        }
+        found == stated && !self.is_undercounted && (stated == 1 || is_left)
     }
 
     /// The bytes after the end marker.

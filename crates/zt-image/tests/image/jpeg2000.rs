@@ -123,6 +123,14 @@ fn a_cut_leaves_whole_tiles_and_zeros() {
 }
 
 #[test]
+fn a_cut_in_a_tile_part_beyond_the_stated_number_is_damage() {
+    let file = fixture("jpeg2000/gray.j2k");
+    // The tile again, with a length of 99, as part 1 of 1.
+    let uncounted = [&START_OF_TILE[..], &[0, 0, 0, 0, 0, 99, 1, 1, 0xFF, 0x93]].concat();
+    assert_damaged(&[&file[..file.len() - 2], &uncounted].concat());
+}
+
+#[test]
 fn a_missing_end_marker_and_trailing_bytes_are_only_remarked_on() {
     let file = fixture("jpeg2000/tiles.j2k");
     let trailing = [&file[..], b"more"].concat();

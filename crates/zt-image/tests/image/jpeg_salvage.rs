@@ -2,7 +2,7 @@
 
 use zt_image::Jpeg;
 use zt_image::zt_core::codec::Confidence;
-use zt_image::zt_core::{Format, Source};
+use zt_image::zt_core::{Context, Format, Source, Tensor};
 
 use crate::cuts::*;
 use crate::fixtures::*;
@@ -111,5 +111,43 @@ fn rows_after_corruption_are_never_called_exact() {
             most_exact = most_exact.max(len);
         }
         assert_eq!(most_exact > 0, name == "restarts");
+    }
+}
+
+/// A grey file of `strips` equal restart intervals, and where the data of each ends.
+fn tall_with_restarts(strips: usize) -> (Vec<u8>, Vec<usize>) {
+    let noise = (0..8 * 2048).map(|i| (i * i / 7) as u8).collect();
+    let strip = encode(&Jpeg::new(), Tensor::from_vec::<u8>(&[8, 2048], noise).unwrap()).unwrap();
+    let scan = scan_starts(&strip)[0];
+    let (header, data) = strip[scan..strip.len() - END.len()].split_at(10);
+    let mut file = [&strip[..scan], b"\xFF\xDD\0\x04\x01\0", header].concat();
+    let frame = file.windows(2).position(|marker| marker == [0xFF, 0xC0]).unwrap();
+    file[frame + 5..][..2].copy_from_slice(&(8 * strips as u16).to_be_bytes());
+    let mut ends = Vec::new();
+    for index in 0..strips {
+        file.extend(data);
+        ends.push(file.len());
+        file.extend(if index + 1 == strips { END } else { [0xFF, 0xD0 + index as u8 % 8] });
+    }
+    (file, ends)
+}
+
+#[test]
+fn threads_find_damage_in_any_interval_and_say_the_same_of_it() {
+    let (file, ends) = tall_with_restarts(64);
+    let read = |file: &[u8], threads| {
+        let context = Context::new().with_threads(threads).with_salvage(true);
+        let archive = Jpeg::new().open(&Source::from_bytes(file.to_vec()), &context).unwrap();
+        let array = archive.primary().unwrap().read().unwrap();
+        (array.warnings().first().map(ToString::to_string), array)
+    };
+    let (warning, whole) = read(&file, 2);
+    assert!(warning.is_none() && whole == read(&file, 1).1);
+    // Two threads meet after strip 31.
+    for strip in [0, 31, 32, 62] {
+        let longer = [&file[..ends[strip]], b"more", &file[ends[strip]..]].concat();
+        let (warning, array) = read(&longer, 2);
+        assert_eq!(first_lost_row(warning.as_ref().unwrap()), Some(8 * strip));
+        assert!((warning, array) == read(&longer, 1));
     }
 }
