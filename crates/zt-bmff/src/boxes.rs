@@ -5,15 +5,19 @@ use zt_core::{Bytes, Context, Error, Result, Source};
 /// More than any box of fixed fields takes.
 const HEAD_LEN: u64 = 64 << 10;
 
+/// The four characters that name a type of box.
 pub type Kind = [u8; 4];
 
 /// A box, or a whole file as the parent of its boxes.
 #[derive(Clone, Debug)]
 pub struct Mp4Box {
+    /// Its type.
     pub kind: Kind,
+    /// What follows its header.
     pub body: Source,
-    /// Where the box, header included, starts and ends in its parent's body.
+    /// Where the box, header included, starts in its parent's body.
     pub offset: u64,
+    /// Where it ends there.
     pub end: u64,
     /// Whether the parent ends before the box does.
     pub is_cut: bool,
@@ -21,12 +25,16 @@ pub struct Mp4Box {
 }
 
 impl Mp4Box {
+    /// A whole file.
     pub fn root(source: &Source) -> Self {
         let (body, end) = (source.clone(), source.size());
         Self { kind: *b"file", body, offset: 0, end, is_cut: false, is_strict: false }
     }
 
     /// The same box in memory.
+    ///
+    /// # Errors
+    /// As [`bytes`](Self::bytes).
     pub fn load(self, context: &Context) -> Result<Self> {
         Ok(Self { body: Source::from_bytes(self.bytes(context)?), ..self })
     }
@@ -39,6 +47,9 @@ impl Mp4Box {
     }
 
     /// The same box without `len` bytes of fields that precede its children.
+    ///
+    /// # Errors
+    /// If it is shorter than that.
     pub fn after(&self, len: u64) -> Result<Self> {
         let body = self.body.slice(len, self.body.size().saturating_sub(len))?;
         Ok(Self { body, ..*self })
@@ -87,32 +98,51 @@ impl Mp4Box {
         })
     }
 
+    /// The first child of that kind.
+    ///
+    /// # Errors
+    /// If it is cut short, or a child before it is malformed.
     pub fn find(&self, kind: &Kind) -> Result<Option<Self>> {
         self.all(kind).next().transpose()
     }
 
+    /// The descendant that `path` leads to, one kind for each level.
+    ///
+    /// # Errors
+    /// As [`find`](Self::find).
     pub fn find_path(&self, path: &[&Kind]) -> Result<Option<Self>> {
         path.iter().try_fold(Some(self.clone()), |parent, kind| {
             parent.map_or(Ok(None), |parent| parent.find(kind))
         })
     }
 
+    /// The first child of that kind, which must be there.
+    ///
+    /// # Errors
+    /// As [`find`](Self::find), or if there is none.
     pub fn require(&self, kind: &Kind) -> Result<Self> {
         self.find(kind)?.ok_or_else(|| damaged(*kind, "is missing"))
     }
 
     /// The start of the body, for a box of few fields.
+    ///
+    /// # Errors
+    /// If the file cannot be read.
     pub fn head(&self) -> Result<Bytes> {
         self.body.bytes(0, self.body.size().min(HEAD_LEN))
     }
 
     /// All of the body.
+    ///
+    /// # Errors
+    /// If it is over the limit on headers, or the file cannot be read.
     pub fn bytes(&self, context: &Context) -> Result<Bytes> {
         context.limits().check_header_bytes(self.body.size())?;
         self.body.bytes(0, self.body.size())
     }
 }
 
+/// The error for a box of that kind; `fault` ends the sentence, as in "is missing".
 pub fn damaged(kind: Kind, fault: &str) -> Error {
     Error::damaged(format!("the `{}` box {fault}", kind.escape_ascii()))
 }

@@ -7,8 +7,8 @@ use zt_core::{Context, Error, Result};
 
 use crate::boxes::Mp4Box;
 use crate::full_box::FullBox;
-use crate::samples::Sample;
-use crate::track::{Mp4Track, track_id};
+use crate::outline::Outline;
+use crate::track::{Mp4Track, Sample, track_id};
 
 const BASE_IS_MOOF: u32 = 0x2_0000;
 const NOT_SYNC: u32 = 0x1_0000;
@@ -24,7 +24,8 @@ const DELAY: u32 = 0x800;
 pub enum Fragments<'a> {
     /// They have been found already.
     Listed(&'a [Mp4Box]),
-    /// The file is walked for them, if its header says that it is fragmented.
+    /// The file is walked for them, if its header says that it is fragmented. A recording that
+    /// was cut off gives those before the cut, with a warning.
     InFile,
 }
 
@@ -121,6 +122,9 @@ impl<'a> Run<'a> {
 
 impl Mp4Track {
     /// The decoding time of the first sample, which only a fragment can put later than 0.
+    ///
+    /// # Errors
+    /// If a fragment is damaged.
     pub fn first_time(&self, moofs: &[Mp4Box], context: &Context) -> Result<i64> {
         let mut first = self.first_offset()?.map(|_| 0);
         let mut moofs = moofs.chunks(1);
@@ -145,9 +149,16 @@ impl Mp4Track {
             Fragments::Listed([]) => return Ok(()),
             Fragments::Listed(moofs) => &mut moofs.iter().cloned().map(Ok),
             Fragments::InFile if self.moov.find(b"mvex")?.is_none() => return Ok(()),
-            Fragments::InFile => match super::Outline::read(&self.file, context)? {
-                super::Outline { cut: Some((error, true)), .. } => return Err(error),
-                outline => &mut outline.fragments.into_iter().map(Ok),
+            Fragments::InFile => match Outline::read(&self.file, context)? {
+                Outline { cut: Some((error, _)), lacks_listed_fragments: true, .. } => {
+                    return Err(error);
+                }
+                outline => {
+                    if let Some((error, true)) = &outline.cut {
+                        context.warn(error.message())?;
+                    }
+                    &mut outline.fragments.into_iter().map(Ok)
+                }
             },
         };
         let id = track_id(&self.trak)?;
@@ -189,14 +200,4 @@ fn decoding_time(traf: &Mp4Box) -> Result<Option<i64>> {
     let mut fields = Fields(&tfdt.head()?);
     let time_len = fields.time_len()?;
     Ok(Some(fields.uint(time_len)?.cast_signed()))
-}
-
-/// How many bytes a `sidx` box says follow it (section 8.16.3).
-pub(super) fn indexed_len(sidx: &Mp4Box, context: &Context) -> Result<u64> {
-    let mut fields = Fields(&sidx.bytes(context)?);
-    let time_len = fields.time_len()?;
-    let gap = fields.skip(8 + time_len)?.uint(time_len)?;
-    let count = fields.skip(2)?.u16()?;
-    let mut references = fields.rows(count.into(), 12)?;
-    references.try_fold(gap, |len, mut row| Ok(len.saturating_add(row.uint(4)? & 0x7fff_ffff)))
 }

@@ -44,6 +44,58 @@ impl Codec {
         }
     }
 
+    /// The bits of a sample, for a codec that has only one depth, or one for each `tag`.
+    pub(crate) fn depth(&self, tag: [u8; 4]) -> Option<u32> {
+        match self {
+            Self::Vp8 | Self::Mpeg4 | Self::Mpeg2 | Self::Jpeg => Some(8),
+            Self::Other("prores") if tag.starts_with(b"ap4") => Some(12),
+            Self::Other("prores" | "v210") => Some(10),
+            Self::Other(
+                "dvvideo" | "flv1" | "h263" | "huffyuv" | "msmpeg4v1" | "msmpeg4v2" | "msmpeg4v3"
+                | "svq1" | "theora" | "vc1" | "vp6" | "vp6a" | "vp6f" | "wmv1" | "wmv2" | "wmv3",
+            ) => Some(8),
+            _ => None,
+        }
+    }
+
+    /// From FFmpeg's name.
+    pub(crate) fn from_name(name: &str) -> Self {
+        const OTHERS: [&str; 24] = [
+            "av1",
+            "cinepak",
+            "dvvideo",
+            "ffv1",
+            "flashsv",
+            "flashsv2",
+            "flv1",
+            "h263",
+            "h263p",
+            "huffyuv",
+            "msmpeg4v1",
+            "msmpeg4v2",
+            "msmpeg4v3",
+            "msvideo1",
+            "png",
+            "rawvideo",
+            "theora",
+            "vc1",
+            "vp6",
+            "vp6a",
+            "vp6f",
+            "wmv1",
+            "wmv2",
+            "wmv3",
+        ];
+        let parsed =
+            [Self::H264, Self::Hevc, Self::Vp8, Self::Vp9, Self::Mpeg4, Self::Mpeg2, Self::Jpeg];
+        let mut known = parsed.into_iter().chain(OTHERS.map(Self::Other));
+        match known.find(|codec| codec.name() == name) {
+            Some(codec) => codec,
+            None if name == "mpeg1video" => Self::Mpeg2,
+            None => Self::Unknown(name.to_owned()),
+        }
+    }
+
     /// From the four-character code of an AVI stream or an MP4 sample entry.
     pub(crate) fn from_tag(tag: [u8; 4]) -> Self {
         match &tag.map(|byte| byte.to_ascii_uppercase()) {
@@ -74,6 +126,12 @@ impl Codec {
             b"MP43" | b"DIV3" | b"DIV4" | b"MPG3" => Self::Other("msmpeg4v3"),
             b"WMV1" => Self::Other("wmv1"),
             b"WMV2" => Self::Other("wmv2"),
+            b"WMV3" => Self::Other("wmv3"),
+            b"WVC1" => Self::Other("vc1"),
+            b"MPG4" | b"MP41" => Self::Other("msmpeg4v1"),
+            b"VP60" | b"VP61" | b"VP62" => Self::Other("vp6"),
+            b"VP6F" | b"FLV4" => Self::Other("vp6f"),
+            b"FSV1" => Self::Other("flashsv"),
             b"SVQ1" => Self::Other("svq1"),
             b"CVID" => Self::Other("cinepak"),
             b"MSVC" | b"CRAM" => Self::Other("msvideo1"),
@@ -125,4 +183,9 @@ impl Codec {
             _ => Self::Unknown(id.escape_debug().to_string()),
         }
     }
+}
+
+/// The bits of a sample, from AV1's configuration record (AV1 in ISOBMFF, section 2.3.3).
+pub(crate) fn av1_depth(record: &[u8]) -> Option<u32> {
+    record.get(2).map(|flags| [8, 8, 10, 12][usize::from(flags >> 5 & 3)])
 }

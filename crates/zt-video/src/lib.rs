@@ -1,13 +1,15 @@
-//! Decodes exact frames of MP4, Matroska and AVI movies to arrays.
+//! Decodes exact frames of movies to arrays.
 //!
 //! A movie opens as the entries `video`, `(N, H, W, 3)` RGB in presentation order; `timestamps`,
 //! `(N,)` seconds; and `audio`. Further tracks are `video.1`, `timestamps.1`, `audio.1` and so on.
 //! Frame `i` is the `i`-th frame of a full decode, however it is selected, and a frame that cannot
 //! be decoded is an error.
 //!
-//! H.264 and Motion JPEG are built in. The `ffmpeg` feature links libavcodec, which decodes H.264
-//! faster, to the same bytes, and adds HEVC, VP8, VP9, AV1, MPEG-4, MPEG-2 and others. Shapes,
-//! timestamps and attributes need no decoder.
+//! MP4, Matroska and AVI are parsed here, so their shapes, timestamps and attributes need no
+//! decoder. The default features `h264` and `mjpeg` are the built-in decoders. `ffmpeg` links the
+//! system's FFmpeg libraries and `ffmpeg-bundled` builds its own. They decode H.264 faster, to the
+//! same bytes, and add HEVC, VP8, VP9, AV1 and others, and the containers MPEG-TS, MPEG-PS, FLV,
+//! ASF and, with `ogv`, Ogg.
 //!
 //! ```
 //! use zt_video::Mp4;
@@ -25,7 +27,7 @@
 //! # Ok::<(), zt_video::zt_core::Error>(())
 //! ```
 
-#![cfg_attr(not(feature = "ffmpeg"), forbid(unsafe_code))]
+#![forbid(unsafe_code)]
 
 mod audio;
 mod avi;
@@ -34,15 +36,25 @@ mod codec;
 mod color;
 mod cursor;
 mod decode;
+mod entries;
 mod formats;
 mod frames;
 mod index;
+mod libavformat;
+mod listing;
 mod matroska;
 mod movie;
 mod mp4;
+#[cfg(feature = "ogv")]
+mod ogv;
+mod options;
+mod planes;
 mod track;
 mod video;
+mod write;
 
 pub use {zt_audio, zt_core, zt_image};
 
-pub use crate::formats::{Avi, Matroska, Mp4};
+#[cfg(feature = "ogv")]
+pub use crate::formats::Ogv;
+pub use crate::formats::{Asf, Avi, Flv, Matroska, Mp4, MpegPs, MpegTs};

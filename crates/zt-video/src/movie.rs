@@ -1,25 +1,17 @@
 //! Turns the tracks of any container into an archive.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use zt_audio::Sampling;
 use zt_core::{Archive, Context, Entry, Error, Result, Source};
-use zt_picture::Transform;
 
 use crate::audio::AudioTrack;
+use crate::entries::Opening;
+use crate::options::Options;
 use crate::track::VideoTrack;
-use crate::video;
 
 /// Far above any real movie. Each track costs a pass over the headers.
 const MAX_TRACKS: usize = 1024;
-
-/// How a movie is to be read.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Options {
-    pub(crate) transform: Transform,
-    pub(crate) sampling: Sampling,
-    pub(crate) builtin_only: bool,
-}
 
 /// Fails if the container is cut short or fails a checksum, and tells whether checksums cover it.
 pub(crate) type Check = Box<dyn Fn(&Context) -> Result<bool> + Send + Sync>;
@@ -31,6 +23,8 @@ pub(crate) struct Movie {
     pub(crate) audio: Vec<Result<AudioTrack>>,
     pub(crate) duration: Option<f64>,
     pub(crate) check: Option<Check>,
+    /// The file again, as a source whose reads fail where a checksum does.
+    pub(crate) checked: Option<Source>,
 }
 
 impl Movie {
@@ -47,17 +41,11 @@ impl Movie {
         options: &Options,
         context: &Context,
     ) -> Result<Archive> {
-        let window = match options.sampling.window() {
-            None => f64::NEG_INFINITY..f64::INFINITY,
-            Some((start, end)) if start >= 0.0 && end.is_none_or(|end| end >= start) => {
-                start..end.unwrap_or(f64::INFINITY)
-            }
-            Some(_) => {
-                return Err(Error::invalid("a time window must run forwards from 0 or later"));
-            }
-        };
+        let choice = options.choice()?;
         let mut archive = Archive::new();
-        archive.set_primary("video");
+        let has_only_sound = self.video.is_empty() && !self.audio.is_empty();
+        let is_sound_meant = has_only_sound || options.concern_only_sound();
+        archive.set_primary(if is_sound_meant { "audio" } else { "video" });
         if let Some(duration) = self.duration.filter(|duration| duration.is_finite()) {
             archive.attributes_mut().insert("duration", duration);
         }
@@ -65,12 +53,15 @@ impl Movie {
             archive.add_remark("the file has no video");
         }
         // Checks run before any entry is verified.
-        let is_checksummed = Arc::new(OnceLock::new());
+        let is_checksummed = Arc::new(AtomicBool::new(false));
         if let Some(check) = self.check {
             let outcome = is_checksummed.clone();
-            archive.add_check(move |context| check(context).map(|found| _ = outcome.set(found)));
+            archive.add_check(move |context| {
+                check(context).map(|found| outcome.store(found, Ordering::Relaxed))
+            });
         }
-        let opening = video::Opening { source, options, window, is_checksummed, context };
+        let checked = self.checked.as_ref().unwrap_or(source);
+        let opening = Opening { source, checked, options, choice, is_checksummed, context };
         for (number, track) in self.video.into_iter().enumerate() {
             let names = ["video", "timestamps"].map(|kind| name(kind, number));
             let entries = track.and_then(|track| opening.entries(track, &names));
@@ -81,10 +72,12 @@ impl Movie {
                 .into_iter()
                 .try_for_each(|entry| archive.push(entry))?;
         }
+        // Counting samples reads every packet, so a checksum that fails anywhere would fail a window.
+        let sound = if options.sampling.window().is_some() { source } else { checked };
         for (number, track) in self.audio.into_iter().enumerate() {
             let name = name("audio", number);
             archive.push(match track {
-                Ok(track) => track.into_entry(&name, source, options.sampling, context),
+                Ok(track) => track.into_entry(&name, sound, options.sampling, context),
                 Err(error) => Entry::unreadable(&name, error),
             })?;
         }

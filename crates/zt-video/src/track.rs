@@ -1,36 +1,20 @@
 //! What every container says about a video track.
 
-use zt_core::{Context, Result, Source};
+use zt_core::{Context, Result};
 
 use crate::codec::Codec;
 use crate::color::ColorTags;
-
-/// One coded frame, as a container lists it.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Packet {
-    pub(crate) offset: u64,
-    pub(crate) len: u32,
-    /// The presentation time in ticks, before edits.
-    pub(crate) time: i64,
-    /// Whether the container claims that decoding can start here.
-    pub(crate) is_key: bool,
-}
-
-/// Checks that an index of `count` packets fits the limit on headers.
-pub(crate) fn check_packet_count(count: usize, context: &Context) -> Result<()> {
-    context.limits().check_header_bytes((count as u64).saturating_mul(size_of::<Packet>() as u64))
-}
-
-/// Lists a track's packets in decoding order.
-pub(crate) type Scan = Box<dyn Fn(&Context) -> Result<Vec<Packet>> + Send + Sync>;
+use crate::listing::Listing;
 
 /// Where a track's packets come from.
-pub(crate) enum Listing {
+pub(crate) enum Lister {
     /// The headers held them.
-    Table(Vec<Packet>),
+    Table(Listing),
     /// Finding them takes a pass over the file.
     Scan(Scan),
 }
+
+pub(crate) type Scan = Box<dyn Fn(&Context) -> Result<Listing> + Send + Sync>;
 
 /// A part of a track that is shown, in ticks.
 #[derive(Clone, Copy, Debug)]
@@ -48,9 +32,16 @@ pub(crate) struct Timeline {
     pub(crate) tick: (u64, u64),
     /// With no edits, every frame is shown.
     pub(crate) edits: Vec<Edit>,
+    /// Whether a frame whose time has been passed is one that was sent twice, as where the
+    /// fragments of a stream overlap.
+    pub(crate) may_overlap: bool,
 }
 
 impl Timeline {
+    pub(crate) fn new(tick: (u64, u64)) -> Self {
+        Self { tick, ..Self::default() }
+    }
+
     pub(crate) fn seconds(&self, ticks: i64) -> f64 {
         ticks as f64 * self.tick.0 as f64 / self.tick.1 as f64
     }
@@ -65,37 +56,36 @@ pub(crate) struct Coding {
     pub(crate) width: u32,
     pub(crate) height: u32,
     /// Older codecs need the container's tag and bits a pixel to tell their variants apart.
-    #[cfg_attr(not(feature = "ffmpeg"), allow(dead_code))]
     pub(crate) variant: ([u8; 4], u16),
+    /// The bits of a sample, if the container tells.
+    pub(crate) depth: Option<u32>,
     pub(crate) color: ColorTags,
     /// Bytes that the container took off the front of every packet.
     pub(crate) stripped: Vec<u8>,
 }
 
-impl Coding {
-    /// Replaces `bytes` with the packet, or with only `most` bytes of it.
-    pub(crate) fn read_packet(
-        &self,
-        source: &Source,
-        packet: &Packet,
-        most: u32,
-        bytes: &mut Vec<u8>,
-    ) -> Result<()> {
-        let stored = source.slice(packet.offset, packet.len.min(most).into())?;
-        bytes.clone_from(&self.stripped);
-        bytes.resize(self.stripped.len() + stored.size() as usize, 0);
-        stored.read_at(0, &mut bytes[self.stripped.len()..])
+/// How a container would have frames shown. None of it is applied unless the caller asks.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Display {
+    /// How to turn frames upright, as an EXIF orientation.
+    pub(crate) orientation: u8,
+    /// A pixel's width over its height.
+    pub(crate) pixel_aspect: Option<f64>,
+    /// The top, left, height and width of the part to show.
+    pub(crate) crop: Option<[u32; 4]>,
+}
+
+impl Default for Display {
+    fn default() -> Self {
+        Self { orientation: 1, pixel_aspect: None, crop: None }
     }
 }
 
 pub(crate) struct VideoTrack {
     pub(crate) coding: Coding,
-    pub(crate) listing: Listing,
+    pub(crate) lister: Lister,
     pub(crate) timeline: Timeline,
-    /// How to turn frames upright, as an EXIF orientation.
-    pub(crate) orientation: u8,
-    /// A pixel's width over its height.
-    pub(crate) pixel_aspect: Option<f64>,
+    pub(crate) display: Display,
     pub(crate) fps: Option<f64>,
     pub(crate) duration: Option<f64>,
 }

@@ -1,158 +1,173 @@
-//! The `video` and `timestamps` entries of a track, and the index that they share.
+//! A video track, and the building of its index from what the container lists.
 
 use std::ops::Range;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::Arc;
 
-use zt_core::codec::{Decoder, Output};
-use zt_core::{Attributes, Context, DType, Entry, Result, Source};
+use once_cell::race::OnceBox;
+use zt_core::{Context, Error, ErrorKind, Result, Source};
 
 use crate::bitstream::Parser;
 use crate::codec::Codec;
-use crate::frames::Frames;
-use crate::index::{Index, Stream};
-use crate::movie::Options;
-use crate::track::{Coding, Listing, Timeline, VideoTrack};
-
-/// What the tracks of one file share.
-pub(crate) struct Opening<'a> {
-    pub(crate) source: &'a Source,
-    pub(crate) options: &'a Options,
-    /// The presentation times to keep.
-    pub(crate) window: Range<f64>,
-    pub(crate) is_checksummed: Arc<OnceLock<bool>>,
-    pub(crate) context: &'a Context,
-}
-
-impl Opening<'_> {
-    /// The entries of frames and of timestamps, with those names.
-    pub(crate) fn entries(&self, track: VideoTrack, names: &[String; 2]) -> Result<[Entry; 2]> {
-        let mut attributes = attributes(&track);
-        let VideoTrack { coding, listing, timeline, orientation, .. } = track;
-        let parser = Parser::new(&coding)?;
-        let size = parser.size(&coding);
-        let video = Arc::new(Video {
-            source: self.source.clone(),
-            coding: Arc::new(coding),
-            listing,
-            timeline,
-            window: self.window.clone(),
-            index: OnceLock::new(),
-            indexing: Mutex::new(()),
-        });
-        let count = video.index_from_table(&parser, self.context)?;
-        let frames = Frames::new(video.clone(), size, orientation, self).and_then(|frames| {
-            for (name, value) in frames.conversion().attributes().iter() {
-                attributes.insert(name, value.clone());
-            }
-            let (dtype, shape) = (frames.conversion().dtype().clone(), frames.conversion().shape());
-            entry(&names[0], dtype, count, &shape, frames)
-        });
-        let frames = frames.unwrap_or_else(|error| Entry::unreadable(&names[0], error));
-        let timestamps = entry(&names[1], DType::F64, count, &[], Timestamps(video))?;
-        Ok([frames.with_attributes(attributes), timestamps])
-    }
-}
-
-fn entry(
-    name: &str,
-    dtype: DType,
-    count: Option<usize>,
-    row_shape: &[usize],
-    decoder: impl Decoder + 'static,
-) -> Result<Entry> {
-    match count {
-        Some(count) => Entry::decoded(name, dtype, &[&[count], row_shape].concat(), decoder),
-        None => Entry::counted(name, dtype, row_shape, decoder),
-    }
-}
-
-fn attributes(track: &VideoTrack) -> Attributes {
-    let mut attributes = Attributes::new();
-    attributes.insert("codec", track.coding.codec.name());
-    let (numerator, denominator) = track.timeline.tick;
-    let (mut divisor, mut rest) = (denominator, numerator);
-    while rest != 0 {
-        (divisor, rest) = (rest, divisor % rest);
-    }
-    attributes.insert("time_base", format!("{}/{}", numerator / divisor, denominator / divisor));
-    // Clockwise, after the mirroring that orientations 2, 4, 5 and 7 ask for.
-    attributes
-        .insert("rotation", [0, 0, 180, 180, 270, 90, 90, 270][usize::from(track.orientation - 1)]);
-    let pixel_aspect = track.pixel_aspect.filter(|&aspect| aspect != 1.0);
-    for (name, value) in
-        [("fps", track.fps), ("duration", track.duration), ("pixel_aspect", pixel_aspect)]
-    {
-        if let Some(value) = value.filter(|value| value.is_finite() && *value > 0.0) {
-            attributes.insert(name, value);
-        }
-    }
-    attributes
-}
+use crate::cursor::{Cursor, Run, Target};
+use crate::decode;
+use crate::index::{Index, Stream, fill_gaps, unless_damaged};
+use crate::listing::{Ending, Listing, Packet};
+use crate::options::Choice;
+use crate::track::{Coding, Lister, Timeline, VideoTrack};
 
 /// A track whose index is built when it is first needed.
 pub(crate) struct Video {
     source: Source,
+    checked: Source,
     coding: Arc<Coding>,
-    listing: Listing,
+    lister: Lister,
     timeline: Timeline,
-    window: Range<f64>,
-    index: OnceLock<Index>,
-    /// Keeps two readers from scanning the file at once.
-    indexing: Mutex<()>,
+    choice: Choice,
+    /// Readers that find it unset each build one. Waiting for another's would hang a child that
+    /// was forked meanwhile.
+    index: OnceBox<Index>,
 }
 
 impl Video {
+    pub(crate) fn new(
+        track: VideoTrack,
+        source: &Source,
+        checked: &Source,
+        choice: Choice,
+    ) -> Self {
+        let VideoTrack { coding, lister, timeline, .. } = track;
+        let (source, checked, coding) = (source.clone(), checked.clone(), Arc::new(coding));
+        Self { source, checked, coding, lister, timeline, choice, index: OnceBox::new() }
+    }
+
     /// Builds the index and counts the frames, if the headers are enough for that.
-    fn index_from_table(&self, parser: &Parser, context: &Context) -> Result<Option<usize>> {
-        let Listing::Table(packets) = &self.listing else { return Ok(None) };
-        if parser.may_hide(packets) {
+    pub(crate) fn index_from_table(
+        &self,
+        parser: &Parser,
+        context: &Context,
+    ) -> Result<Option<usize>> {
+        let Lister::Table(Listing { packets, ending: Ending::Whole, .. }) = &self.lister else {
+            return Ok(None);
+        };
+        if parser.may_hide(packets) || self.salvaged_end(packets, context).is_some() {
             return Ok(None);
         }
-        let stream = Stream::new(self.source.clone(), self.coding.clone(), packets.clone());
+        let stream = self.stream(packets.clone(), None);
         let shows = vec![true; stream.packets.len()];
-        let index = Index::new(stream, &shows, &self.timeline, &self.window, context)?;
-        Ok(index.starts_cleanly().then(|| self.index.get_or_init(|| index).frames.len()))
+        let mut index = Index::new(stream, &shows, &self.timeline, context)?;
+        if !index.starts_cleanly() {
+            return Ok(None);
+        }
+        index.choose(&self.choice, context)?;
+        Ok(Some(self.index.get_or_init(|| Box::new(index)).frames.len()))
     }
 
     pub(crate) fn index(&self, context: &Context) -> Result<&Index> {
-        let _indexing = self.indexing.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(index) = self.index.get() {
-            return Ok(index);
-        }
-        let index = self.scan(context)?;
-        Ok(self.index.get_or_init(|| index))
+        self.index.get_or_try_init(|| self.scan(context).map(Box::new))
+    }
+
+    /// The index, if something has needed it.
+    pub(crate) fn built_index(&self) -> Option<&Index> {
+        self.index.get()
+    }
+
+    fn stream(&self, packets: Vec<Packet>, own: Option<&Source>) -> Stream {
+        let [source, checked] =
+            [&self.source, &self.checked].map(|file| own.unwrap_or(file).clone());
+        Stream::new(source, checked, self.coding.clone(), packets)
+    }
+
+    /// The first packet of a table that lies past the end of the file. Without salvage the table's
+    /// count stands, and only reading such a packet fails.
+    fn salvaged_end(&self, packets: &[Packet], context: &Context) -> Option<usize> {
+        let is_due = context.salvages() && matches!(self.lister, Lister::Table(_));
+        packets.iter().take_while(|_| is_due).position(|packet| !packet.lies_within(&self.source))
     }
 
     fn scan(&self, context: &Context) -> Result<Index> {
-        let packets = match &self.listing {
-            Listing::Table(packets) => packets.clone(),
-            Listing::Scan(scan) => scan(context)?,
+        let mut listing = match &self.lister {
+            Lister::Table(listing) => listing.clone(),
+            Lister::Scan(scan) => scan(context)?,
         };
-        let mut stream = Stream::new(self.source.clone(), self.coding.clone(), packets);
-        stream.start_at_keyframe(context)?;
-        let mut shows = stream.examine(context)?;
-        if self.coding.codec == Codec::Mpeg4 && shows.contains(&false) {
-            stream.unpack_mpeg4(&shows, context)?;
-            shows = stream.examine(context)?;
+        // Frames are counted across a gap by their times, which is a guess where it matters.
+        for (ticks, error) in fill_gaps(&mut listing, context)? {
+            let [from, to] = [ticks.start, ticks.end].map(|ticks| self.timeline.seconds(ticks));
+            if from < self.choice.window.end && self.choice.window.start < to {
+                context.salvage(error, "the frames there are counted from the timestamps")?;
+            }
         }
-        let mut index = Index::new(stream, &shows, &self.timeline, &self.window, context)?;
-        index.drop_leading_frames()?;
+        let (mut index, mut unsure) = self.survey(&listing, context)?;
+        if listing.may_end_inside_packet
+            && listing.ending.check().is_ok()
+            && fails_at_last_packet(&index, context)?
+        {
+            listing.packets.pop();
+            listing.ending = Ending::Stopped(Error::damaged("the stream stops inside a frame"));
+            (index, unsure) = self.survey(&listing, context)?;
+        }
+        let mut ending = listing.ending;
+        if ending.check().is_err() {
+            index.drop_last_ranks(unsure)?;
+        } else if let Some(end) = self.salvaged_end(&index.stream.packets, context)
+            && index.end_before_packet(end)?
+        {
+            ending = Ending::Cut(Error::damaged("cut short: the tables list more frames"));
+        }
+        report_ending(ending, &index, &self.choice.window, context)?;
+        index.choose(&self.choice, context)?;
         Ok(index)
+    }
+
+    /// Indexes every frame, and tells how many of the last a cut would leave in doubt.
+    fn survey(&self, listing: &Listing, context: &Context) -> Result<(Index, usize)> {
+        let mut stream = self.stream(listing.packets.clone(), listing.source.as_ref());
+        stream.start_at_keyframe(context)?;
+        let mut survey = stream.examine(context)?;
+        if self.coding.codec == Codec::Mpeg4 && survey.shows.contains(&false) {
+            stream.unpack_mpeg4(&survey.shows, context)?;
+            survey = stream.examine(context)?;
+        }
+        let mut index = Index::new(stream, &survey.shows, &self.timeline, context)?;
+        index.drop_leading_frames()?;
+        Ok((index, survey.unsure))
     }
 }
 
-struct Timestamps(Arc<Video>);
-
-impl Decoder for Timestamps {
-    fn decode(&self, output: &mut Output<'_>, context: &Context) -> Result<()> {
-        let (frames, rows) = (&self.0.index(context)?.frames, output.rows());
-        for (seconds, row) in output.bytes()?.as_chunks_mut().0.iter_mut().zip(rows.iter()) {
-            *seconds = frames[row].seconds.to_ne_bytes();
+/// Decodes the last group of pictures, to find whether its last packet is the first to fail.
+fn fails_at_last_packet(index: &Index, context: &Context) -> Result<bool> {
+    let (stream, parser) = (&index.stream, index.stream.parser()?);
+    let Some(packet) = stream.packets.len().checked_sub(1) else { return Ok(false) };
+    let Some(rank) = index.rank(packet)? else { return Ok(false) };
+    let Some((_, keyframe)) = unless_damaged(index.locate(rank))? else { return Ok(true) };
+    let Some(backend) = unless_damaged(decode::open(&stream.coding, parser, false))? else {
+        return Ok(false);
+    };
+    let mut cursor = Cursor::new(backend, parser.clone());
+    let run = Run {
+        keyframe,
+        targets: vec![Target { rank, packet, slots: Vec::new() }],
+        is_continued: false,
+    };
+    match cursor.run(index, &run, &|_, _| Ok(()), context) {
+        Err(error) if error.kind() == ErrorKind::Damaged && !error.is_panic() => {
+            Ok(cursor.suspect() == packet)
         }
-        Ok(())
+        outcome => unless_damaged(outcome).map(|_| false),
     }
+}
 
-    fn count(&self, context: &Context) -> Result<usize> {
-        Ok(self.0.index(context)?.frames.len())
+/// Says that the video ends early, unless the window is over by then.
+fn report_ending(
+    ending: Ending,
+    index: &Index,
+    window: &Range<f64>,
+    context: &Context,
+) -> Result<()> {
+    let outcome = format!("the video ends after {} frames", index.frames.len());
+    match ending {
+        _ if index.frames.last().is_some_and(|last| window.end <= last.seconds) => Ok(()),
+        Ending::Whole => Ok(()),
+        Ending::Stopped(error) => context.warn(format_args!("{}; {outcome}", error.message())),
+        Ending::Cut(error) => context.salvage(error, outcome),
     }
 }

@@ -1,98 +1,16 @@
 //! Finds the chunks of a stream: by the OpenDML index, the original index, or a walk.
 
-use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
 
 use zt_core::codec::Fields;
-use zt_core::codec::Reader;
-use zt_core::{Context, Error, Result, Source};
+use zt_core::{Context, Error, ErrorKind, Result, Source};
 
-use crate::track::{Packet, check_packet_count};
+use super::riff::{Chunk, Outline};
+use crate::index::unless_damaged;
+use crate::listing::{Ending, Listing, Packet, check_packet_count};
 
-/// A RIFF chunk. The body of a list starts after the list's type.
-pub(super) struct Chunk {
-    /// The chunk's ID, or a list's type.
-    pub(super) id: [u8; 4],
-    pub(super) is_list: bool,
-    pub(super) body: Range<u64>,
-}
-
-impl Chunk {
-    /// Reads the chunk at the start of `span`, and moves `span` past it.
-    pub(super) fn next(reader: &mut Reader, span: &mut Range<u64>) -> Result<Option<Self>> {
-        if span.end.saturating_sub(span.start) < 8 {
-            return Ok(None);
-        }
-        reader.seek(SeekFrom::Start(span.start))?;
-        let mut word = || {
-            let mut word = [0; 4];
-            reader.read_exact(&mut word).map(|()| word)
-        };
-        let (mut id, len) = (word()?, u32::from_le_bytes(word()?));
-        let mut body = span.start + 8..span.start + 8 + u64::from(len);
-        let is_list = matches!(&id, b"RIFF" | b"LIST");
-        if is_list {
-            id = word()?;
-            // A writer that cannot seek leaves the length unset.
-            let end = if len < 4 || len == u32::MAX { span.end } else { body.end };
-            body = body.start + 4..end.max(body.start + 4);
-        }
-        span.start = body.end + u64::from(len % 2);
-        Ok(Some(Self { id, is_list, body }))
-    }
-
-    pub(super) fn check_within(&self, end: u64) -> Result<()> {
-        if self.body.end > end {
-            return Err(Error::damaged(format!("cut short inside `{}`", self.id.escape_ascii())));
-        }
-        Ok(())
-    }
-
-    pub(super) fn read(&self, source: &Source, context: &Context) -> Result<zt_core::Bytes> {
-        context.limits().check_header_bytes(self.body.end - self.body.start)?;
-        source.bytes(self.body.start, self.body.end - self.body.start)
-    }
-}
-
-/// Where the data of a file lies.
-#[derive(Default)]
-pub(super) struct Layout {
-    /// The `movi` list of each RIFF chunk.
-    lists: Vec<Range<u64>>,
-    index: Option<Chunk>,
-}
-
-impl Layout {
-    /// Fails if the file is cut short.
-    pub(super) fn read(source: &Source, context: &Context) -> Result<Self> {
-        let (mut layout, mut reader) = (Self::default(), source.reader());
-        let mut file = 0..source.size();
-        while let Some(riff) = Chunk::next(&mut reader, &mut file)? {
-            if !riff.is_list || !riff.id.starts_with(b"AVI") {
-                break;
-            }
-            // Some writers count the header in the length; a cut inside shows in the children.
-            riff.check_within(source.size() + 8)?;
-            let mut span = riff.body.start..riff.body.end.min(source.size());
-            while let Some(chunk) = Chunk::next(&mut reader, &mut span)? {
-                context.check_interrupt()?;
-                match &chunk.id {
-                    b"movi" | b"idx1" => chunk.check_within(source.size())?,
-                    _ => continue,
-                }
-                if chunk.is_list {
-                    layout.lists.push(chunk.body);
-                } else {
-                    layout.index = Some(chunk);
-                }
-            }
-        }
-        if layout.lists.is_empty() {
-            return Err(Error::damaged("there is no `movi` list"));
-        }
-        Ok(layout)
-    }
-}
+/// How many chunks of any stream are passed in search of one stream's first.
+const MAX_CHUNKS_AHEAD: usize = 4096;
 
 /// One stream of a file.
 pub(super) struct Stream {
@@ -105,21 +23,60 @@ pub(super) struct Stream {
 }
 
 impl Stream {
-    /// Lists the chunks, the empty ones too, each with its place in the stream as its time.
-    pub(super) fn packets(&self, context: &Context) -> Result<Vec<Packet>> {
-        let layout = Layout::read(&self.source, context)?;
+    /// Lists the chunks, the empty ones too, each with its place in the stream as its time. An
+    /// index that has fewer than `expected` is not believed.
+    pub(super) fn list(&self, expected: usize, context: &Context) -> Result<Listing> {
+        let outline = Outline::read(&self.source, context)?;
+        let mut cut = outline.cut.clone();
+        let mut indexed = Packets { listed: Vec::new(), context };
+        if cut.is_none() && !outline.is_open {
+            match self.read_indexes(&outline, &mut indexed) {
+                Err(error) if error.kind() == ErrorKind::Damaged => cut = Some(error),
+                Err(error) => return Err(error),
+                Ok(()) if indexed.listed.len() >= expected.max(1) => {
+                    return Ok(Listing { packets: indexed.listed, ..Listing::default() });
+                }
+                Ok(()) => {}
+            }
+        }
+        let mut walked = Packets { listed: Vec::new(), context };
+        let mut ending = Ending::Whole;
+        for list in &outline.lists {
+            match self.walk(list.clone(), usize::MAX, &mut walked) {
+                Ok(None) => continue,
+                Ok(Some(error)) if outline.is_open && cut.is_none() => {
+                    ending = Ending::Stopped(error)
+                }
+                Ok(Some(error)) => ending = Ending::Cut(error),
+                Err(error) if error.kind() == ErrorKind::Damaged => ending = Ending::Cut(error),
+                Err(error) => return Err(error),
+            }
+            break;
+        }
+        // The header's count is often too high, and only the index knows the keyframes.
+        if cut.is_none() && indexed.listed.len() >= walked.listed.len().max(1) {
+            return Ok(Listing { packets: indexed.listed, ..Listing::default() });
+        }
+        let ending = cut.map_or(ending, Ending::Cut);
+        Ok(Listing { packets: walked.listed, ending, ..Listing::default() })
+    }
+
+    /// The first chunk that is not empty, if it is near the start of `list`.
+    pub(super) fn first(&self, list: Range<u64>, context: &Context) -> Result<Option<Packet>> {
         let mut packets = Packets { listed: Vec::new(), context };
-        self.read_open_dml(&mut packets)?;
+        unless_damaged(self.walk(list, MAX_CHUNKS_AHEAD, &mut packets))?;
+        Ok(packets.listed.into_iter().find(|packet| packet.len > 0))
+    }
+
+    fn read_indexes(&self, outline: &Outline, packets: &mut Packets<'_>) -> Result<()> {
+        self.read_open_dml(packets)?;
         // The original index covers the first RIFF chunk only.
         if let (true, Some(index), [list]) =
-            (packets.listed.is_empty(), &layout.index, &layout.lists[..])
+            (packets.listed.is_empty(), &outline.index, &outline.lists[..])
         {
-            self.read_index(&index.read(&self.source, context)?, list.start, &mut packets)?;
+            self.read_index(&index.read(&self.source, packets.context)?, list.start, packets)?;
         }
-        if packets.listed.is_empty() {
-            layout.lists.into_iter().try_for_each(|list| self.walk(list, &mut packets))?;
-        }
-        Ok(packets.listed)
+        Ok(())
     }
 
     /// Data chunks are named by two digits and a type. `pc` changes the palette.
@@ -170,24 +127,39 @@ impl Stream {
         Ok(())
     }
 
-    fn walk(&self, mut span: Range<u64>, packets: &mut Packets<'_>) -> Result<()> {
-        let mut reader = self.source.reader();
-        while let Some(chunk) = Chunk::next(&mut reader, &mut span)? {
+    /// Returns where the file stops, if that is inside a chunk. With a limit on the chunks to
+    /// pass, it is a search, and ends at the stream's first data.
+    fn walk(
+        &self,
+        mut span: Range<u64>,
+        limit: usize,
+        packets: &mut Packets<'_>,
+    ) -> Result<Option<Error>> {
+        let (mut reader, is_last) = (self.source.reader(), span.end == self.source.size());
+        for _ in 0..limit {
             packets.context.check_interrupt()?;
-            chunk.check_within(span.end)?;
-            if chunk.is_list {
-                span.start = chunk.body.start;
-            } else if self.owns(chunk.id) {
-                let len = (chunk.body.end - chunk.body.start) as u32;
-                packets.push(chunk.body.start, len, self.marks_keyframes)?;
-            } else if !chunk.id.iter().all(|byte| byte.is_ascii_alphanumeric() || *byte == b' ') {
+            let Some(chunk) = Chunk::next(&mut reader, &mut span)? else {
+                let is_cut = !span.is_empty() && is_last;
+                return Ok(is_cut.then(|| Error::damaged("cut short inside the header of a chunk")));
+            };
+            if !chunk.id.iter().all(|byte| byte.is_ascii_alphanumeric() || *byte == b' ') {
                 return Err(Error::damaged(format!("no chunk starts at {}", chunk.body.start - 8)));
             }
+            match chunk.check_within(span.end) {
+                _ if chunk.is_list => span.start = chunk.body.start,
+                Err(error) if is_last => return Ok(Some(error)),
+                Err(error) => return Err(error),
+                Ok(()) if self.owns(chunk.id) => {
+                    let len = (chunk.body.end - chunk.body.start) as u32;
+                    packets.push(chunk.body.start, len, self.marks_keyframes)?;
+                    if len > 0 && limit < usize::MAX {
+                        break;
+                    }
+                }
+                Ok(()) => {}
+            }
         }
-        if !span.is_empty() && span.end == self.source.size() {
-            return Err(Error::damaged("cut short inside the header of a chunk"));
-        }
-        Ok(())
+        Ok(None)
     }
 }
 
@@ -199,7 +171,7 @@ struct Packets<'a> {
 impl Packets<'_> {
     fn push(&mut self, offset: u64, len: u32, is_key: bool) -> Result<()> {
         check_packet_count(self.listed.len() + 1, self.context)?;
-        self.listed.push(Packet { offset, len, time: self.listed.len() as i64, is_key });
+        self.listed.push(Packet::new(offset, len, self.listed.len() as i64, is_key));
         Ok(())
     }
 

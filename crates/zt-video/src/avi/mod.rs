@@ -1,18 +1,22 @@
 //! AVI movies, with the OpenDML extensions.
 
+pub(crate) mod bitmap;
 mod chunks;
-pub(crate) mod streams;
+mod riff;
 
-use zt_audio::codec::Packets;
-use zt_core::codec::Confidence;
-use zt_core::codec::Fields;
+use std::ops::Range;
+
+use zt_audio::track::Track as AudioCoding;
+use zt_core::codec::{Confidence, Fields};
 use zt_core::{Context, Error, Result, Source};
 
-use self::chunks::{Chunk, Layout, Stream};
+use self::chunks::Stream;
+use self::riff::{Chunk, Outline};
 use crate::audio::AudioTrack;
 use crate::codec::Codec;
+use crate::index::unless_damaged;
 use crate::movie::Movie;
-use crate::track::{Listing, Timeline, VideoTrack};
+use crate::track::{Display, Lister, Timeline, VideoTrack};
 
 /// Chunks carry their stream's number in two digits.
 const MAX_STREAMS: usize = 100;
@@ -31,21 +35,24 @@ pub(crate) fn parse(source: &Source, context: &Context) -> Result<Movie> {
         }
     };
     let riff = list(0..source.size(), b"AVI ")?;
-    let mut headers = list(riff, b"hdrl")?;
+    let mut headers = list(riff.clone(), b"hdrl")?;
+    let data = unless_damaged(list(riff, b"movi"))?.unwrap_or_default();
+    let data = data.start..data.end.min(source.size());
     let (mut movie, mut number) = (Movie::default(), 0);
     while let Some(chunk) = Chunk::next(&mut reader, &mut headers)? {
         if &chunk.id == b"strl" && number < MAX_STREAMS {
             let header = StreamHeader::read(source, &chunk, number, context)?;
             match &header.kind {
                 b"vids" => movie.video.push(header.video()),
-                b"auds" => movie.audio.push(header.audio()),
+                b"auds" => movie.audio.push(header.audio(data.clone(), context)),
                 _ => {}
             }
             number += 1;
         }
     }
     let source = source.clone();
-    movie.check = Some(Box::new(move |context| Layout::read(&source, context).map(|_| false)));
+    movie.check =
+        Some(Box::new(move |context| Outline::read(&source, context)?.cut.map_or(Ok(false), Err)));
     Ok(movie)
 }
 
@@ -81,48 +88,41 @@ impl StreamHeader {
         };
         let (start, len) = (fields.u32_le()?, fields.u32_le()?);
         let stream = Stream { source: source.clone(), number, super_index, marks_keyframes: false };
-        Ok(Self {
-            kind,
-            timeline: Timeline { tick, edits: Vec::new() },
-            start,
-            len,
-            format,
-            stream,
-        })
+        Ok(Self { kind, timeline: Timeline::new(tick), start, len, format, stream })
     }
 
     fn video(self) -> Result<VideoTrack> {
         let Self { timeline, start, len, format, mut stream, .. } = self;
-        let coding = streams::video_coding(&format)?;
+        let coding = bitmap::video_coding(&format)?;
         stream.marks_keyframes = !matches!(coding.codec, Codec::Other(_));
         let scan = move |context: &Context| {
-            let mut packets = stream.packets(context)?;
-            packets.iter_mut().for_each(|packet| packet.time += i64::from(start));
-            Ok(packets)
+            let mut listing = stream.list(len as usize, context)?;
+            listing.packets.iter_mut().for_each(|packet| packet.time += i64::from(start));
+            Ok(listing)
         };
         Ok(VideoTrack {
             coding,
-            listing: Listing::Scan(Box::new(scan)),
-            orientation: 1,
-            pixel_aspect: None,
+            lister: Lister::Scan(Box::new(scan)),
+            display: Display::default(),
             fps: Some(timeline.tick.1 as f64 / timeline.tick.0 as f64),
             duration: Some(timeline.seconds(len.into())),
             timeline,
         })
     }
 
-    fn audio(self) -> Result<AudioTrack> {
+    /// `data` is the first `movi` list.
+    fn audio(self, data: Range<u64>, context: &Context) -> Result<AudioTrack> {
         let start = self.timeline.seconds(self.start.into());
+        let mut coding = AudioCoding::from_wave_format(&self.format)?;
+        if let Some(first) = self.stream.first(data, context)? {
+            coding = coding.first_packet(&first.head(&self.stream.source)?);
+        }
         Ok(AudioTrack {
-            coding: streams::audio_coding(&self.format)?,
+            coding,
             skip: None,
             start: Box::new(move |_| Ok(start)),
             packets: Box::new(move |context| {
-                let mut packets = Packets::new();
-                for packet in self.stream.packets(context)?.iter().filter(|packet| packet.len > 0) {
-                    packets.push(packet.offset, packet.len);
-                }
-                Ok(packets)
+                self.stream.list(0, context)?.into_sound(None, context)
             }),
         })
     }

@@ -5,66 +5,25 @@
 
 mod bits;
 pub(crate) mod h264;
+mod header;
 mod hevc;
 pub(crate) mod mpeg;
 pub(crate) mod nal;
-mod vpx;
+mod predicted;
+pub(crate) mod vpx;
 
-use zt_core::{Error, Result};
+use zt_core::Result;
 
 use self::h264::H264;
+pub(crate) use self::header::{Access, Extent, Header, ShowOrder};
 use self::hevc::Hevc;
 use self::mpeg::Mpeg;
 use self::nal::Framing;
+use self::predicted::TypeField;
 use crate::codec::Codec;
-use crate::track::{Coding, Packet};
-
-/// Whether decoding can start at a packet.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Access {
-    No,
-    /// It needs no other picture, but nothing says that later ones need none from before it.
-    FirstOnly,
-    /// Yes, except for leading frames: those that follow it but are shown before it.
-    Open,
-    Closed,
-    /// The codec's headers are not parsed here, so the container's word must do.
-    Unknown,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Header {
-    /// Whether the packet makes a frame.
-    pub(crate) shows: bool,
-    pub(crate) access: Access,
-    /// Whether no other packet depends on it.
-    pub(crate) is_disposable: bool,
-    /// Whether a reference frame is missing between the last packet parsed and this one.
-    pub(crate) follows_gap: bool,
-    /// Sorts the packets of one parser into the order in which they are shown.
-    pub(crate) order: (u64, i64),
-}
-
-impl Header {
-    const HIDDEN: Self = Self {
-        shows: false,
-        access: Access::No,
-        is_disposable: false,
-        follows_gap: false,
-        order: (0, 0),
-    };
-}
-
-/// How much of a packet is at hand.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Extent {
-    Head,
-    Whole,
-}
-
-fn no_picture() -> Error {
-    Error::damaged("a packet holds no picture")
-}
+use crate::color::ColorTags;
+use crate::listing::Packet;
+use crate::track::Coding;
 
 #[derive(Clone, Debug)]
 enum Syntax {
@@ -74,7 +33,7 @@ enum Syntax {
     Vp8,
     Vp9,
     Jpeg,
-    Opaque,
+    Opaque(Option<TypeField>),
 }
 
 /// Parses packets in decoding order, from any keyframe on.
@@ -103,7 +62,9 @@ impl Parser {
             Codec::Vp8 => Syntax::Vp8,
             Codec::Vp9 => Syntax::Vp9,
             Codec::Jpeg => Syntax::Jpeg,
-            Codec::Other(_) | Codec::Unknown(_) => Syntax::Opaque,
+            Codec::Other(_) | Codec::Unknown(_) => {
+                Syntax::Opaque(TypeField::of(coding.codec.name(), &coding.config))
+            }
         };
         Ok(Self { syntax, prelude: coding.config.clone() })
     }
@@ -165,11 +126,57 @@ impl Parser {
     /// Whether [`Header::order`] may differ from decoding order.
     pub(crate) fn may_reorder(&self) -> bool {
         match &self.syntax {
-            Syntax::H264(_, h264) => h264.parameters.sequences().any(|sps| sps.may_reorder()),
-            Syntax::Hevc(_, hevc) => hevc.may_reorder(),
+            Syntax::H264(_, h264) => h264.parameters.sequences().any(|sps| sps.reorder_depth() > 0),
+            Syntax::Hevc(_, hevc) => hevc.reorder_depth() > 0,
             Syntax::Mpeg(_) => true,
             _ => false,
         }
+    }
+
+    /// The bits of a sample, and the colours, as far as the codec's header tells.
+    pub(crate) fn samples(&self) -> (Option<u32>, ColorTags) {
+        let stated = match &self.syntax {
+            Syntax::H264(_, h264) => {
+                h264.parameters.sequences().next().map(|sps| (sps.depth, sps.color))
+            }
+            Syntax::Hevc(_, hevc) => hevc.samples(),
+            _ => None,
+        };
+        (stated.map(|(depth, _)| depth), stated.map(|(_, color)| color).unwrap_or_default())
+    }
+
+    /// The parameter sets of an H.264 stream.
+    #[cfg(feature = "h264")]
+    pub(crate) fn h264_parameters(&self) -> Option<&h264::parameters::Parameters> {
+        let Syntax::H264(_, h264) = &self.syntax else { return None };
+        Some(&h264.parameters)
+    }
+
+    /// Of the frames that end a stream which was cut, `sorted` as they are shown, how many of the
+    /// last may have lost one that is shown before them.
+    pub(crate) fn unsure(&self, sorted: &[ShowOrder]) -> usize {
+        // A frame is overtaken by at most `depth` that were coded before it (H.264, section E.2.1),
+        // and H.264 usually counts two for a frame.
+        let (depth, usual_step) = match &self.syntax {
+            Syntax::H264(_, h264) => {
+                (h264.parameters.sequences().map(|sps| sps.reorder_depth()).max().unwrap_or(0), 2)
+            }
+            Syntax::Hevc(_, hevc) => (hevc.reorder_depth(), 1),
+            // B pictures follow the anchor that they are shown before, and nothing says how many.
+            Syntax::Mpeg(mpeg) => return usize::from(!mpeg.is_low_delay).min(sorted.len()),
+            _ => return 0,
+        };
+        // All that precedes a new start of the count is complete.
+        let period = sorted.chunk_by(|a, b| a.0 == b.0).next_back().unwrap_or_default();
+        let steps = || period.windows(2).map(|pair| pair[1].1.abs_diff(pair[0].1));
+        let step = steps().fold(usual_step, u64::min);
+        let mut last_steps = steps().rev().zip(1..depth as usize + 1);
+        last_steps.rfind(|&(own, _)| own > step).map_or(0, |(_, count)| count)
+    }
+
+    /// Whether the order of frames is beyond what is parsed of this codec.
+    pub(crate) fn is_opaque(&self) -> bool {
+        matches!(self.syntax, Syntax::Opaque(_))
     }
 
     /// Whether even a well-made container may list packets that make no frame.
@@ -201,7 +208,14 @@ impl Parser {
             Syntax::Vp8 => vpx::vp8(packet),
             Syntax::Vp9 => vpx::vp9(packet),
             Syntax::Jpeg => Ok(Header { access: Access::Closed, is_disposable: true, ..shown }),
-            Syntax::Opaque => Ok(Header { access: Access::Unknown, ..shown }),
+            Syntax::Opaque(field) => {
+                let is_predicted =
+                    field.is_some_and(|field| matches!(field.is_predicted(packet), Ok(true)));
+                Ok(Header {
+                    access: if is_predicted { Access::No } else { Access::Unknown },
+                    ..shown
+                })
+            }
         }
     }
 }

@@ -3,8 +3,8 @@
 use zt_core::{Error, Result};
 
 use super::bits::Bits;
+use super::header::{Access, Header, no_picture};
 use super::nal::split_at_start_codes;
-use super::{Access, Header, no_picture};
 
 /// The start code of an MPEG-4 picture, a video object plane.
 const PLANE: u8 = 0xb6;
@@ -16,6 +16,8 @@ const GROUP: u8 = 0xb8;
 pub(super) struct Mpeg {
     is_mpeg4: bool,
     pub(super) size: Option<(u32, u32)>,
+    /// Whether the stream says that it has no B pictures.
+    pub(super) is_low_delay: bool,
     /// The width of an MPEG-4 picture's time.
     time_bits: Option<u32>,
     /// How many pictures other than B pictures there have been.
@@ -84,11 +86,14 @@ impl Mpeg {
 
     /// Reads a video object layer (section 6.2.3).
     fn read_layer(&mut self, bits: &mut Bits<'_>) -> Result<()> {
-        if bits.skip(9)?.skip_optional(7)?.take(4)? == 15 {
+        const SIMPLE_OBJECT: u32 = 1;
+        self.is_low_delay = bits.skip(1)?.take(8)? == SIMPLE_OBJECT;
+        if bits.skip_optional(7)?.take(4)? == 15 {
             bits.skip(16)?;
         }
         if bits.flag()? {
-            bits.skip(3)?.skip_optional(79)?;
+            self.is_low_delay = bits.skip(2)?.flag()?;
+            bits.skip_optional(79)?;
         }
         if bits.take(2)? != 0 {
             return Err(Error::unsupported("MPEG-4 objects that are not rectangles"));

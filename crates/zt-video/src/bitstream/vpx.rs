@@ -4,7 +4,7 @@ use zt_core::codec::Fields;
 use zt_core::{Error, Result};
 
 use super::bits::Bits;
-use super::{Access, Header, no_picture};
+use super::header::{Access, Header, no_picture};
 
 fn header(shows: bool, is_key: bool) -> Header {
     Header { shows, access: if is_key { Access::Closed } else { Access::No }, ..Header::HIDDEN }
@@ -37,6 +37,16 @@ fn vp9_frame(frame: &[u8]) -> Result<Header> {
     }
     let is_key = !bits.flag()?;
     Ok(header(bits.flag()?, is_key))
+}
+
+/// The bits of a sample, from a keyframe (section 6.2.2).
+pub(crate) fn vp9_depth(keyframe: &[u8]) -> Option<u32> {
+    vp9_frame(keyframe).ok().filter(|header| header.access == Access::Closed)?;
+    let bits = &mut Bits::new(keyframe);
+    let (low, high) = (bits.skip(2).ok()?.flag().ok()?, bits.flag().ok()?);
+    // Four flags and a code of three bytes come first.
+    let is_twelve = bits.skip(u32::from(low && high) + 4 + 24).ok()?.flag().ok()?;
+    Some(if high { 10 + 2 * u32::from(is_twelve) } else { 8 })
 }
 
 /// A superframe joins hidden frames to a shown one, and ends with their lengths (annex B).

@@ -13,19 +13,29 @@ use std::sync::Arc;
 use rust_h264::decoder::{ChromaFormat, Decoder, Frame};
 use rust_h264::error::DecodeError;
 use rust_h264::nal::NalUnit;
-use zt_core::{Context, Error, Result};
+use zt_avcodec::{Model, refusal};
+use zt_core::{Error, Result};
 
-use super::{Backend, Decoded, Picture, needs_ffmpeg};
-use crate::bitstream::Extent;
+use super::backend::{Backend, Decoded, PARTLY_DECODED, Pixels, Raster};
 use crate::bitstream::h264::parameters::{Parameters, Sps};
 use crate::bitstream::h264::slice::{Slice, Structure};
-use crate::bitstream::h264::{IDR_SLICE, PPS, SLICE, SPS, kind};
+use crate::bitstream::h264::unit::{IDR_SLICE, PPS, SLICE, SPS, kind};
 use crate::bitstream::nal::{Framing, unescape};
-use crate::color::{ColorTags, Plane, Planes};
+use crate::bitstream::{Extent, Parser};
+use crate::planes::{Plane, Planes};
 use crate::track::Coding;
 
 /// The largest frame of any level (table A-1).
 const MAX_MACROBLOCKS: u32 = 139_264;
+
+/// Fails if the stream's header shows that it is beyond this decoder.
+pub(super) fn check(parser: &Parser) -> Result<()> {
+    let mut sequences = parser.h264_parameters().into_iter().flat_map(Parameters::sequences);
+    if sequences.any(|sps| sps.chroma_format == 3) {
+        return Err(refusal("H.264 with 4:4:4 chroma"));
+    }
+    Ok(())
+}
 
 pub(super) struct H264 {
     decoder: Decoder,
@@ -75,7 +85,7 @@ impl H264 {
         match self.decoder.decode_nal(&NalUnit { nal_ref_idc, nal_unit_type, rbsp: payload.into() })
         {
             Ok(_) => Ok(()),
-            Err(DecodeError::Unsupported(what)) => Err(needs_ffmpeg(&format!("H.264 with {what}"))),
+            Err(DecodeError::Unsupported(what)) => Err(refusal(format_args!("H.264 with {what}"))),
             Err(error) => Err(Error::damaged(error)),
         }
     }
@@ -84,7 +94,7 @@ impl H264 {
     fn admit(&mut self, packet: usize, slice: Slice) -> Result<()> {
         let (across, down) = slice.sps.macroblocks;
         let is_new = slice.first_macroblock == 0;
-        let refusal = match self.slices.first() {
+        let what = match self.slices.first() {
             _ if slice.is_switching => "switching slices",
             // It keeps as many references as the last set asks for, not the one in use.
             _ if self.parameters.sequences().any(|sps| sps.references != slice.sps.references) => {
@@ -99,7 +109,7 @@ impl H264 {
                 return Ok(());
             }
         };
-        Err(needs_ffmpeg(&format!("H.264 with {refusal}")))
+        Err(refusal(format_args!("H.264 with {what}")))
     }
 
     fn finish_frame(&mut self) -> Result<()> {
@@ -111,13 +121,15 @@ impl H264 {
         let frame = frame.ok_or_else(|| Error::damaged("the slices make no frame"))?;
         let picture = Uncropped { frame, size: sps.size(self.container_size), sps };
         let ends = slices.iter().skip(1).map(|next| next.first_macroblock).chain([0]);
-        let is_whole = if self.has_spare_row {
+        let fault = if self.has_spare_row {
             // Deblocking reaches the first rows of pixels in any case.
-            picture.planes_from(0, coded.1 + 8)[0].bytes.iter().all(|&byte| byte == 0)
+            let [spare, ..] = picture.planes_from(0, coded.1 + 8);
+            spare.bytes.iter().any(|&byte| byte != 0).then_some("a slice overruns its picture")
         } else {
-            slices.iter().zip(ends).all(|(slice, end)| picture.reaches(slice, end))
+            let is_whole = slices.iter().zip(ends).all(|(slice, end)| picture.reaches(slice, end));
+            (!is_whole).then_some(PARTLY_DECODED)
         };
-        self.ready = Some(Decoded { packet: self.packet, picture: Box::new(picture), is_whole });
+        self.ready = Some(Decoded { packet: self.packet, raster: Box::new(picture), fault });
         Ok(())
     }
 }
@@ -169,7 +181,7 @@ impl Uncropped {
             |(bytes, (across, down))| {
                 let stride = (width >> across) as usize * size;
                 let start = (top >> down) as usize * stride + (left >> across) as usize * size;
-                Plane { bytes: &bytes[start..], stride }
+                Plane { bytes: bytes[start..].into(), stride }
             },
         )
     }
@@ -195,15 +207,15 @@ impl Uncropped {
     }
 }
 
-impl Picture for Uncropped {
+impl Raster for Uncropped {
     fn size(&self) -> (usize, usize) {
         (self.size.0 as usize, self.size.1 as usize)
     }
 
-    fn write_rgb(&self, container: ColorTags, rgb: &mut [u8], _: &Context) -> Result<()> {
+    fn pixels(&self) -> Result<Pixels<'_>> {
         let ((width, height), [left, _, top, _]) = (self.size(), self.sps.crop);
         let (depth, subsampling) = (self.frame.bit_depth.into(), self.subsampling());
-        Planes { width, height, depth, subsampling, planes: self.planes_from(left, top) }
-            .write_rgb(self.sps.color.or(container), rgb)
+        let (model, tags, planes) = (Model::Yuv, self.sps.color, self.planes_from(left, top));
+        Ok(Pixels::Planes(Planes { width, height, depth, model, subsampling, tags, planes }))
     }
 }

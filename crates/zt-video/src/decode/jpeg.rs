@@ -4,8 +4,7 @@ use memchr::memmem;
 use zt_core::{Context, Error, Result};
 use zt_image::embedded::{JpegColor, JpegStream};
 
-use super::{Backend, Decoded, Picture};
-use crate::color::ColorTags;
+use super::backend::{Backend, Decoded, Pixels, Raster};
 
 /// The comment with which FFmpeg marks samples of studio range.
 const STUDIO_RANGE: &[u8] = b"\xff\xfe\x00\x0cCS=ITU601\0";
@@ -25,7 +24,7 @@ impl Backend for Jpeg {
             return Err(Error::unsupported("Motion JPEG that is not 8-bit grey or colour"));
         }
         let picture = Still { bytes: bytes.to_vec(), size: (stream.width(), stream.height()) };
-        self.0 = Some(Decoded { packet, picture: Box::new(picture), is_whole: true });
+        self.0 = Some(Decoded { packet, raster: Box::new(picture), fault: None });
         Ok(())
     }
 
@@ -39,12 +38,24 @@ struct Still {
     size: (usize, usize),
 }
 
-impl Picture for Still {
+impl Raster for Still {
     fn size(&self) -> (usize, usize) {
         self.size
     }
 
-    fn write_rgb(&self, _: ColorTags, rgb: &mut [u8], context: &Context) -> Result<()> {
+    fn pixels(&self) -> Result<Pixels<'_>> {
+        Ok(Pixels::Coded(Box::new(|rgb, context| self.decode(rgb, context))))
+    }
+
+    fn is_coded(&self) -> bool {
+        true
+    }
+}
+
+impl Still {
+    fn decode(&self, rgb: &mut [u8], context: &Context) -> Result<()> {
+        // A damaged frame repeats the one before, as in other codecs, and is not patched up.
+        let context = &context.clone().with_salvage(false);
         let stream = JpegStream::new(&self.bytes)?;
         let pixels = rgb.len() / 3;
         stream.decode(JpegColor::Declared, &mut rgb[..pixels * stream.components()], context)?;

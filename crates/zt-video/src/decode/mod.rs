@@ -1,87 +1,80 @@
 //! The decoders, which are all that differs between builds.
 
+mod backend;
+#[cfg(feature = "h264")]
 mod builtin;
+#[cfg(feature = "mjpeg")]
 mod jpeg;
-#[cfg(feature = "ffmpeg")]
-#[allow(unsafe_code)]
 mod libavcodec;
 
-use zt_core::{Context, Error, Result};
+use zt_core::{Error, Result};
 
+pub(crate) use self::backend::{Backend, Decoded, Pixels, Raster};
 use crate::bitstream::Parser;
 use crate::codec::Codec;
-use crate::color::ColorTags;
 use crate::track::Coding;
 
-/// A frame that has not been converted yet.
-pub(crate) trait Picture: Send {
-    /// The width and height.
-    fn size(&self) -> (usize, usize);
+/// Opens a decoder.
+pub(crate) type Opener<'a> = Box<dyn Fn() -> Box<dyn Backend> + Sync + 'a>;
 
-    /// Fills `rgb`, which is of that size. `container` counts where the bitstream says nothing.
-    fn write_rgb(&self, container: ColorTags, rgb: &mut [u8], context: &Context) -> Result<()>;
+fn uses_libavcodec(coding: &Coding, builtin_only: bool) -> bool {
+    // Motion JPEG never does, as libavcodec rounds differently: a feature must not change a value.
+    zt_avcodec::IS_ENABLED
+        && !builtin_only
+        && !matches!(coding.codec, Codec::Jpeg | Codec::Unknown(_))
 }
 
-pub(crate) struct Decoded {
-    /// The number that its packet was sent with.
-    pub(crate) packet: usize,
-    pub(crate) picture: Box<dyn Picture>,
-    /// False if the decoder left out or made up any of it.
-    pub(crate) is_whole: bool,
-}
-
-/// Turns packets into pictures, which may come out in any order.
-pub(crate) trait Backend: Send {
-    /// Forgets all packets, so that a keyframe can follow. It comes before the first packet too.
-    fn restart(&mut self) -> Result<()>;
-
-    /// Decodes a packet, which the container may call a keyframe. Every picture must have been
-    /// received first.
-    fn send(&mut self, packet: usize, bytes: &[u8], is_key: bool) -> Result<()>;
-
-    /// Releases the pictures held back for reordering. Only a restart may follow.
-    fn drain(&mut self) -> Result<()> {
-        Ok(())
+/// Fails if the headers show that this build cannot decode the track.
+pub(crate) fn check(coding: &Coding, parser: &Parser, builtin_only: bool) -> Result<()> {
+    if uses_libavcodec(coding, builtin_only) {
+        return zt_avcodec::check_decoder(coding.codec.name(), &coding.codec.title());
     }
-
-    fn receive(&mut self) -> Result<Option<Decoded>>;
+    built_in(coding, parser).map(drop)
 }
 
-/// Chooses a decoder. Motion JPEG never goes to libavcodec, whose rounding differs: a feature
-/// must not change a value.
 pub(crate) fn open(
     coding: &Coding,
     parser: &Parser,
     builtin_only: bool,
 ) -> Result<Box<dyn Backend>> {
+    if uses_libavcodec(coding, builtin_only) {
+        return Ok(Box::new(libavcodec::Libavcodec::open(coding, parser)?));
+    }
+    built_in(coding, parser).map(|open| open())
+}
+
+fn built_in<'a>(coding: &'a Coding, parser: &'a Parser) -> Result<Opener<'a>> {
+    let lacking = |feature| {
+        Error::unsupported(format!("{} needs the \"{feature}\" feature", coding.codec.title()))
+    };
     match (&coding.codec, parser.framing()) {
-        (Codec::Jpeg, _) => Ok(Box::new(jpeg::Jpeg::default())),
+        #[cfg(feature = "mjpeg")]
+        (Codec::Jpeg, _) => Ok(Box::new(|| Box::new(jpeg::Jpeg::default()))),
+        #[cfg(feature = "h264")]
+        (Codec::H264, Some(framing)) => {
+            builtin::check(parser)?;
+            Ok(Box::new(move || Box::new(builtin::H264::new(coding, framing, parser.prelude()))))
+        }
+        (codec, _) if matches!(codec, Codec::H264 | Codec::Jpeg) => Err(lacking(codec.name())),
         (Codec::Unknown(tag), _) => Err(Error::unsupported(format!(
             "there is no decoder for video of type `{tag}`; re-encode it"
         ))),
-        #[cfg(feature = "ffmpeg")]
-        _ if !builtin_only => Ok(Box::new(libavcodec::Libavcodec::open(coding, parser)?)),
-        (Codec::H264, Some(framing)) => {
-            Ok(Box::new(builtin::H264::new(coding, framing, parser.prelude())))
-        }
-        (codec, _) => {
-            let _ = builtin_only;
-            Err(needs_ffmpeg(&codec.title()))
-        }
+        (codec, _) => Err(zt_avcodec::refusal(codec.title())),
     }
 }
 
 /// A second decoder that finds damage which the one that [`open`] chooses would miss.
-pub(crate) fn open_checker(
-    coding: &Coding,
-    parser: &Parser,
+pub(crate) fn checker<'a>(
+    coding: &'a Coding,
+    parser: &'a Parser,
     builtin_only: bool,
-) -> Option<Box<dyn Backend>> {
-    let is_builtin = coding.codec == Codec::H264 && (builtin_only || !cfg!(feature = "ffmpeg"));
-    let framing = parser.framing().filter(|_| is_builtin)?;
-    Some(Box::new(builtin::H264::new(coding, framing, parser.prelude()).with_spare_row()))
-}
-
-fn needs_ffmpeg(what: &str) -> Error {
-    Error::unsupported(format!("{what} needs the \"ffmpeg\" feature"))
+) -> Option<Opener<'a>> {
+    match (&coding.codec, parser.framing()) {
+        _ if uses_libavcodec(coding, builtin_only) => None,
+        #[cfg(feature = "h264")]
+        (Codec::H264, Some(framing)) => Some(Box::new(move || {
+            Box::new(builtin::H264::new(coding, framing, parser.prelude()).with_spare_row())
+        })),
+        _ => None,
+    }
 }

@@ -1,19 +1,26 @@
 //! The packets of a track, with the means to read and parse them.
 
-use std::sync::{Arc, OnceLock};
+use std::collections::VecDeque;
+use std::sync::Arc;
 
-use zt_core::{Context, ErrorKind, Result, Source};
+use once_cell::race::OnceBox;
+use zt_core::{Context, Error, ErrorKind, Result, Source};
 
 use crate::bitstream::mpeg::plane_offsets;
 use crate::bitstream::{Access, Extent, Header, Parser};
-use crate::track::{Coding, Packet, check_packet_count};
+use crate::listing::{Packet, check_packet_count};
+use crate::track::Coding;
 
 /// Enough for the first slice header of nearly every packet.
 const HEAD_LEN: u32 = 256;
 
+/// More than the frames that reordering can put after one that is still to come.
+const TAIL_LEN: usize = 40;
+
 /// `None` if the bytes are at fault, so that only the frames that need them fail, when decoded.
-pub(super) fn unless_damaged<T>(result: Result<T>) -> Result<Option<T>> {
+pub(crate) fn unless_damaged<T>(result: Result<T>) -> Result<Option<T>> {
     match result {
+        Err(error) if error.is_panic() => Err(error),
         Err(error) if matches!(error.kind(), ErrorKind::Damaged | ErrorKind::Unsupported) => {
             Ok(None)
         }
@@ -21,23 +28,61 @@ pub(super) fn unless_damaged<T>(result: Result<T>) -> Result<Option<T>> {
     }
 }
 
+/// What the headers of all packets tell.
+pub(crate) struct Survey {
+    /// Whether each makes a frame.
+    pub(crate) shows: Vec<bool>,
+    /// How many of the last frames would have others before them, had the stream gone on.
+    pub(crate) unsure: usize,
+}
+
 pub(crate) struct Stream {
     source: Source,
+    /// The same bytes, behind the container's checksums.
+    checked: Source,
     pub(crate) coding: Arc<Coding>,
     /// In decoding order.
     pub(crate) packets: Vec<Packet>,
-    parser: OnceLock<Parser>,
+    parser: OnceBox<Parser>,
 }
 
 impl Stream {
     /// Drops empty packets: they only say that the frame before lasts longer.
-    pub(crate) fn new(source: Source, coding: Arc<Coding>, mut packets: Vec<Packet>) -> Self {
-        packets.retain(|packet| packet.len > 0 || !coding.stripped.is_empty());
-        Self { source, coding, packets, parser: OnceLock::new() }
+    pub(crate) fn new(
+        source: Source,
+        checked: Source,
+        coding: Arc<Coding>,
+        mut packets: Vec<Packet>,
+    ) -> Self {
+        packets.retain(|packet| packet.len > 0 || packet.is_lost || !coding.stripped.is_empty());
+        Self { source, checked, coding, packets, parser: OnceBox::new() }
     }
 
-    pub(crate) fn read(&self, packet: usize, bytes: &mut Vec<u8>) -> Result<()> {
-        self.coding.read_packet(&self.source, &self.packets[packet], u32::MAX, bytes)
+    /// Replaces `bytes` with a packet that is to be decoded.
+    pub(crate) fn read_checked(&self, packet: usize, bytes: &mut Vec<u8>) -> Result<()> {
+        self.read_from(&self.checked, packet, u32::MAX, bytes)
+    }
+
+    fn read(&self, packet: usize, bytes: &mut Vec<u8>) -> Result<()> {
+        self.read_from(&self.source, packet, u32::MAX, bytes)
+    }
+
+    fn read_from(
+        &self,
+        source: &Source,
+        packet: usize,
+        max_len: u32,
+        bytes: &mut Vec<u8>,
+    ) -> Result<()> {
+        let (Packet { offset, len, is_lost, .. }, stripped) =
+            (self.packets[packet], &self.coding.stripped);
+        bytes.clone_from(stripped);
+        if is_lost {
+            return Err(Error::damaged("it lies in a damaged part of the file"));
+        }
+        let stored = source.slice(offset, len.min(max_len).into())?;
+        bytes.resize(stripped.len() + stored.size() as usize, 0);
+        stored.read_at(0, &mut bytes[stripped.len()..])
     }
 
     /// A parser that can start at any keyframe.
@@ -50,14 +95,14 @@ impl Stream {
         for packet in (0..self.packets.len().min(1)).chain(first_key) {
             unless_damaged(self.read(packet, &mut bytes).and_then(|()| parser.learn(&bytes)))?;
         }
-        Ok(self.parser.get_or_init(|| parser))
+        Ok(self.parser.get_or_init(|| Box::new(parser)))
     }
 
     /// Parses a packet, reading as little of it as will do.
     pub(super) fn header(&self, parser: &mut Parser, packet: usize) -> Result<Header> {
         let mut bytes = Vec::new();
         if self.packets[packet].len > HEAD_LEN && parser.reads_heads() {
-            self.coding.read_packet(&self.source, &self.packets[packet], HEAD_LEN, &mut bytes)?;
+            self.read_from(&self.source, packet, HEAD_LEN, &mut bytes)?;
             if let Ok(header @ Header { shows: true, .. }) = parser.parse(&bytes, Extent::Head) {
                 return Ok(header);
             }
@@ -89,15 +134,23 @@ impl Stream {
         Ok(())
     }
 
-    /// Whether each packet makes a frame. A damaged one is taken to, so that no frame goes
-    /// missing unnoticed.
-    pub(crate) fn examine(&self, context: &Context) -> Result<Vec<bool>> {
-        let mut parser = self.parser()?.clone();
-        let shows = |packet| {
+    /// Parses every packet. A damaged one is taken to make a frame, so that none goes missing
+    /// unnoticed.
+    pub(crate) fn examine(&self, context: &Context) -> Result<Survey> {
+        let (mut parser, mut shows, mut tail) =
+            (self.parser()?.clone(), Vec::new(), VecDeque::new());
+        for packet in 0..self.packets.len() {
             context.check_interrupt()?;
-            Ok(unless_damaged(self.header(&mut parser, packet))?.is_none_or(|header| header.shows))
-        };
-        (0..self.packets.len()).map(shows).collect()
+            let header = unless_damaged(self.header(&mut parser, packet))?;
+            shows.push(header.is_none_or(|header| header.shows));
+            tail.extend(header.filter(|header| header.shows).map(|header| header.order));
+            if tail.len() > TAIL_LEN {
+                tail.pop_front();
+            }
+        }
+        let tail = tail.make_contiguous();
+        tail.sort_unstable();
+        Ok(Survey { shows, unsure: parser.unsure(tail) })
     }
 
     /// Undoes DivX's packed bitstream, in which a B picture shares the packet of the picture before

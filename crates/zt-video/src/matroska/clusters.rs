@@ -1,25 +1,20 @@
-//! The clusters of a segment, and the blocks in them (RFC 9559, section 10).
+//! The blocks of a cluster (RFC 9559, section 10).
 
-use std::ops::ControlFlow;
-
-use zt_core::{Context, Error, Result, Source};
+use zt_core::{Context, Error, Result};
 
 use super::ebml::{self, Element, Walker, variable};
-use crate::track::{Packet, check_packet_count};
+use crate::listing::{Packet, check_packet_count};
 
-const TIMESTAMP: u32 = 0xe7;
+pub(super) const TIMESTAMP: u32 = 0xe7;
 const SIMPLE_BLOCK: u32 = 0xa3;
 const BLOCK_GROUP: u32 = 0xa0;
 const BLOCK: u32 = 0xa1;
 const REFERENCE_BLOCK: u32 = 0xfb;
 const DISCARD_PADDING: u32 = 0x75a2;
 
-/// The body of a file's first segment.
-#[derive(Clone)]
-pub(super) struct Segment {
-    pub(super) source: Source,
-    pub(super) element: Element,
-}
+/// The other children that a cluster may have: `Position`, `PrevSize`, `SilentTracks` and
+/// `EncryptedBlock`. Anything else is a block whose ID was damaged, or no element at all.
+const UNUSED: [u32; 6] = [0xa7, 0xab, 0x5854, 0xaf, ebml::CRC, ebml::VOID];
 
 /// The frames of one track.
 #[derive(Default)]
@@ -35,99 +30,11 @@ pub(super) struct Wanted {
     pub(super) track: u64,
     /// The ticks between the frames that share a block.
     pub(super) frame_ticks: f64,
+    /// How many of its frames are enough.
+    pub(super) count: usize,
 }
 
-impl Segment {
-    /// Calls `visit` on each child of the segment, and on the end of its body.
-    pub(super) fn walk(
-        &self,
-        context: &Context,
-        mut visit: impl FnMut(&mut Walker, Element, u64) -> Result<ControlFlow<()>>,
-    ) -> Result<()> {
-        let size = self.source.size();
-        let end = self.element.len.map_or(size, |len| self.element.start + len);
-        let mut walker = Walker::new(&self.source);
-        let mut offset = self.element.start;
-        while offset < end {
-            context.check_interrupt()?;
-            let element = walker.element(offset)?;
-            if matches!(element.id, ebml::HEADER | ebml::SEGMENT) {
-                return Err(Error::unsupported("several Matroska streams are joined; remux them"));
-            }
-            offset = match element {
-                Element { id: ebml::CLUSTER, len: None, start } => {
-                    open_cluster_end(&mut walker, start, end.min(size))?
-                }
-                _ => element.end_within(end.min(size))?,
-            };
-            if visit(&mut walker, element, offset)?.is_break() {
-                break;
-            }
-        }
-        Ok(())
-    }
-
-    /// Lists a track's frames, up to the cluster in which there are `enough`.
-    pub(super) fn blocks(
-        &self,
-        wanted: Wanted,
-        enough: usize,
-        context: &Context,
-    ) -> Result<Blocks> {
-        let mut blocks = Blocks::default();
-        self.walk(context, |walker, element, end| {
-            if element.id == ebml::CLUSTER {
-                let cluster = Cluster { walker, wanted, time: 0, blocks: &mut blocks, context };
-                cluster.read(element.start, end)?;
-            }
-            let is_done = blocks.packets.len() >= enough;
-            Ok(if is_done { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
-        })?;
-        Ok(blocks)
-    }
-
-    /// Checks that the segment is whole and that every CRC at its top level holds, and tells
-    /// whether every cluster has one.
-    pub(super) fn check(&self, context: &Context) -> Result<bool> {
-        let mut is_covered = true;
-        self.walk(context, |walker, element, end| {
-            let has_children = element.is_top_level() && element.start < end;
-            let first = has_children.then(|| walker.element(element.start)).transpose()?;
-            match first.filter(|first| first.id == ebml::CRC && first.len == Some(4)) {
-                Some(crc) => self.check_crc(&crc, end)?,
-                None => is_covered &= element.id != ebml::CLUSTER,
-            }
-            Ok(ControlFlow::Continue(()))
-        })?;
-        Ok(is_covered)
-    }
-
-    fn check_crc(&self, crc: &Element, end: u64) -> Result<()> {
-        const PIECE: u64 = 1 << 18;
-        let mut hasher = crc32fast::Hasher::new();
-        for offset in (crc.end_within(end)?..end).step_by(PIECE as usize) {
-            hasher.update(&self.source.bytes(offset, PIECE.min(end - offset))?);
-        }
-        if hasher.finalize().to_le_bytes() != self.source.array(crc.start)? {
-            return Err(Error::damaged(format!("the CRC at offset {} does not match", crc.start)));
-        }
-        Ok(())
-    }
-}
-
-/// A cluster of unknown length lasts until an element that cannot be its child.
-fn open_cluster_end(walker: &mut Walker, mut offset: u64, limit: u64) -> Result<u64> {
-    while offset < limit {
-        let element = walker.element(offset)?;
-        if element.is_top_level() {
-            break;
-        }
-        offset = element.end_within(limit)?;
-    }
-    Ok(offset)
-}
-
-struct Cluster<'a> {
+pub(super) struct Cluster<'a> {
     walker: &'a mut Walker,
     wanted: Wanted,
     time: i64,
@@ -135,17 +42,36 @@ struct Cluster<'a> {
     context: &'a Context,
 }
 
-impl Cluster<'_> {
-    fn read(mut self, mut offset: u64, end: u64) -> Result<()> {
-        while offset < end {
-            let element = self.walker.element(offset)?;
-            offset = element.end_within(end)?;
+impl<'a> Cluster<'a> {
+    pub(super) fn new(
+        walker: &'a mut Walker,
+        wanted: Wanted,
+        blocks: &'a mut Blocks,
+        context: &'a Context,
+    ) -> Self {
+        Self { walker, wanted, time: 0, blocks, context }
+    }
+
+    /// Adds the blocks of `cluster` that end by `limit`, and leaves `offset` after the last child
+    /// that was whole.
+    pub(super) fn read(mut self, cluster: &Element, limit: u64, offset: &mut u64) -> Result<()> {
+        let end = cluster.len.map_or(limit, |len| limit.min(cluster.start + len));
+        *offset = cluster.start;
+        while *offset < end && self.blocks.packets.len() < self.wanted.count {
+            let element = self.walker.element(*offset)?;
+            // A cluster of unknown length lasts until an element that cannot be its child.
+            if cluster.len.is_none() && element.is_top_level() {
+                break;
+            }
+            let next = element.end_within(end)?;
             match element.id {
                 TIMESTAMP => self.time = self.walker.uint(&element)?.cast_signed(),
-                SIMPLE_BLOCK => self.read_block(offset)?,
-                BLOCK_GROUP => self.read_group(element.start, offset)?,
-                _ => {}
+                SIMPLE_BLOCK => self.read_block(next)?,
+                BLOCK_GROUP => self.read_group(element.start, next)?,
+                id if UNUSED.contains(&id) => {}
+                _ => return Err(Error::damaged(format!("no block starts at offset {offset}"))),
             }
+            *offset = next;
         }
         Ok(())
     }
@@ -187,12 +113,12 @@ impl Cluster<'_> {
         for (lace, len) in lens.into_iter().enumerate() {
             let delay =
                 i64::from(delay).saturating_add((lace as f64 * self.wanted.frame_ticks) as i64);
-            self.blocks.packets.push(Packet {
+            self.blocks.packets.push(Packet::new(
                 offset,
-                len: u32::try_from(len).map_err(|_| Error::unsupported("a block is over 4 GiB"))?,
-                time: self.time.saturating_add(delay),
-                is_key: flags & 0x80 != 0 && lace == 0,
-            });
+                u32::try_from(len).map_err(|_| Error::unsupported("a block is over 4 GiB"))?,
+                self.time.saturating_add(delay),
+                flags & 0x80 != 0 && lace == 0,
+            ));
             offset += len;
         }
         self.blocks.padding = 0;

@@ -2,16 +2,17 @@
 
 use std::io::{Read, Seek, SeekFrom};
 
-use zt_core::codec::Fields;
-use zt_core::codec::Reader;
-use zt_core::{Error, Result, Source};
+use zt_core::codec::{Fields, Reader};
+use zt_core::{Bytes, Context, Error, Result, Source};
 
 pub(super) const HEADER: u32 = 0x1a45_dfa3;
 pub(super) const SEGMENT: u32 = 0x1853_8067;
 pub(super) const INFO: u32 = 0x1549_a966;
 pub(super) const TRACKS: u32 = 0x1654_ae6b;
 pub(super) const CLUSTER: u32 = 0x1f43_b675;
+pub(super) const CUES: u32 = 0x1c53_bb6b;
 pub(super) const CRC: u32 = 0xbf;
+pub(super) const VOID: u32 = 0xec;
 
 /// Where an element lies in the file.
 #[derive(Clone, Copy)]
@@ -30,6 +31,12 @@ impl Element {
         end.ok_or_else(|| {
             Error::damaged(format!("cut short: the element at offset {} does not end", self.start))
         })
+    }
+
+    pub(super) fn body(&self, source: &Source, context: &Context) -> Result<Bytes> {
+        let len = self.end_within(source.size())? - self.start;
+        context.limits().check_header_bytes(len)?;
+        source.bytes(self.start, len)
     }
 
     /// Segments and their children have IDs of four bytes, and nothing deeper does.

@@ -1,16 +1,16 @@
 //! Matroska and WebM movies.
 
+mod checksums;
 mod clusters;
 mod ebml;
+mod segment;
 mod tracks;
 
-use std::ops::ControlFlow;
-
 use zt_core::codec::Confidence;
-use zt_core::{Bytes, Context, Error, Result, Source};
+use zt_core::{Context, Error, Result, Source};
 
-use self::clusters::Segment;
-use self::ebml::{Children, Element, Walker};
+use self::ebml::{Children, Walker};
+use self::segment::Segment;
 use self::tracks::{NANOSECONDS, Track};
 use crate::movie::Movie;
 
@@ -26,16 +26,8 @@ pub(crate) fn sniff(head: &[u8]) -> Confidence {
 
 pub(crate) fn parse(source: &Source, context: &Context) -> Result<Movie> {
     let segment = find_segment(source, context)?;
-    let (mut info, mut tracks) = (None, None);
-    segment.walk(context, |_, element, _| {
-        match element.id {
-            ebml::INFO => info = Some(body(source, &element, context)?),
-            ebml::TRACKS => tracks = Some(body(source, &element, context)?),
-            _ => {}
-        }
-        let is_done = info.is_some() && tracks.is_some();
-        Ok(if is_done { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
-    })?;
+    segment.report_what_follows(context)?;
+    let [info, tracks] = segment.headers(context)?;
     let info = Children::parse(info.as_deref().unwrap_or_default())?;
     let tick = info.uint(TIMESTAMP_SCALE).filter(|&tick| tick > 0).unwrap_or(1_000_000);
     let duration = info.float(DURATION).map(|ticks| ticks * tick as f64 / f64::from(NANOSECONDS));
@@ -45,11 +37,12 @@ pub(crate) fn parse(source: &Source, context: &Context) -> Result<Movie> {
         Movie::check_track_count(position + 1)?;
         let track = Track { entry: Children::parse(entry)?, segment: segment.clone(), tick };
         match track.entry.uint(TRACK_TYPE) {
-            Some(1) => movie.video.push(track.video(duration)),
-            Some(2) => movie.audio.push(track.audio()),
+            Some(1) => movie.video.push(track.video(duration, context)),
+            Some(2) => movie.audio.push(track.audio(context)),
             _ => {}
         }
     }
+    movie.checked = Some(Source::from_reader(segment.checksums.clone()));
     movie.check = Some(Box::new(move |context| segment.check(context)));
     Ok(movie)
 }
@@ -60,7 +53,7 @@ fn find_segment(source: &Source, context: &Context) -> Result<Segment> {
     if element.id != ebml::HEADER {
         return Err(Error::damaged("it does not start with an EBML header"));
     }
-    let header = body(source, &element, context)?;
+    let header = element.body(source, context)?;
     let kind = Children::parse(&header)?.text(DOC_TYPE).unwrap_or("matroska");
     if !matches!(kind, "matroska" | "webm") {
         return Err(Error::unsupported(format!("EBML documents of type {kind:?} are not movies")));
@@ -68,11 +61,5 @@ fn find_segment(source: &Source, context: &Context) -> Result<Segment> {
     while element.id != ebml::SEGMENT {
         element = walker.element(element.end_within(source.size())?)?;
     }
-    Ok(Segment { source: source.clone(), element })
-}
-
-fn body(source: &Source, element: &Element, context: &Context) -> Result<Bytes> {
-    let len = element.end_within(source.size())? - element.start;
-    context.limits().check_header_bytes(len)?;
-    source.bytes(element.start, len)
+    Ok(Segment::new(source, element))
 }

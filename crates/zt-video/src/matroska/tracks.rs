@@ -1,15 +1,17 @@
 //! Track entries (RFC 9559, section 5.1.4).
 
-use zt_audio::codec::{Codec as AudioCodec, Packets, Pcm, Time, Track as AudioCoding};
-use zt_core::{ByteOrder, Error, Result};
+use zt_audio::track::{Codec as AudioCodec, Pcm, Time, Track as AudioCoding};
+use zt_core::{ByteOrder, Context, Error, Result};
 
-use super::clusters::{Segment, Wanted};
+use super::clusters::Wanted;
 use super::ebml::Children;
+use super::segment::Segment;
 use crate::audio::{AudioTrack, pcm, unsupported_codec};
-use crate::avi::streams;
-use crate::codec::Codec;
+use crate::avi::bitmap;
+use crate::bitstream::vpx::vp9_depth;
+use crate::codec::{Codec, av1_depth};
 use crate::color::ColorTags;
-use crate::track::{Coding, Listing, Timeline, VideoTrack};
+use crate::track::{Coding, Display, Lister, Timeline, VideoTrack};
 
 const NUMBER: u32 = 0xd7;
 const DEFAULT_DURATION: u32 = 0x23_e383;
@@ -20,11 +22,15 @@ const CODEC_DELAY: u32 = 0x56aa;
 const VIDEO: u32 = 0xe0;
 const PIXEL_WIDTH: u32 = 0xb0;
 const PIXEL_HEIGHT: u32 = 0xba;
+/// At the top, the left, the bottom and the right.
+const PIXEL_CROPS: [u32; 4] = [0x54bb, 0x54cc, 0x54aa, 0x54dd];
 const DISPLAY_WIDTH: u32 = 0x54b0;
 const DISPLAY_HEIGHT: u32 = 0x54ba;
 const UNCOMPRESSED_FOUR_CC: u32 = 0x2e_b524;
 const COLOR: u32 = 0x55b0;
-const MATRIX_COEFFICIENTS: u32 = 0x55b1;
+/// The primaries, the transfer function and the matrix.
+const COLOR_CODES: [u32; 3] = [0x55bb, 0x55ba, 0x55b1];
+const BITS_PER_CHANNEL: u32 = 0x55b2;
 const RANGE: u32 = 0x55b9;
 const PROJECTION: u32 = 0x7670;
 const POSE_YAW: u32 = 0x7673;
@@ -58,7 +64,7 @@ impl<'a> Track<'a> {
         let track =
             self.entry.uint(NUMBER).ok_or_else(|| Error::damaged("a track has no number"))?;
         let frame_ticks = self.entry.uint(DEFAULT_DURATION).unwrap_or(0) as f64 / self.tick as f64;
-        Ok(Wanted { track, frame_ticks })
+        Ok(Wanted { track, frame_ticks, count: usize::MAX })
     }
 
     fn codec(&self) -> (&'a str, &'a [u8]) {
@@ -86,12 +92,12 @@ impl<'a> Track<'a> {
         Ok(stripped)
     }
 
-    pub(super) fn video(self, duration: Option<f64>) -> Result<VideoTrack> {
+    pub(super) fn video(self, duration: Option<f64>, context: &Context) -> Result<VideoTrack> {
         let video = self.entry.child(VIDEO)?;
         let side = |id| video.uint(id).and_then(|side| u32::try_from(side).ok()).unwrap_or(0);
         let (width, height) = (side(PIXEL_WIDTH), side(PIXEL_HEIGHT));
         let mut coding = match self.codec() {
-            ("V_MS/VFW/FOURCC", format) => streams::video_coding(format)?,
+            ("V_MS/VFW/FOURCC", format) => bitmap::video_coding(format)?,
             (id, private) => {
                 let tag = video
                     .bytes(UNCOMPRESSED_FOUR_CC)
@@ -103,50 +109,67 @@ impl<'a> Track<'a> {
         };
         let color = video.child(COLOR)?;
         let range = color.uint(RANGE).filter(|range| matches!(range, 1 | 2));
-        let matrix = color.uint(MATRIX_COEFFICIENTS).unwrap_or(ColorTags::UNSPECIFIED);
-        coding.color = ColorTags::new(matrix, range.map(|range| range == 2));
+        let codes = COLOR_CODES.map(|id| color.uint(id).unwrap_or(ColorTags::UNSPECIFIED));
+        coding.color = ColorTags::new(codes, range.map(|range| range == 2));
         coding.stripped = self.stripped()?;
         if self.codec().0 == "V_PRORES" {
             // Frames lose their box header. Decoders look only at its type.
             coding.stripped.splice(..0, *b"\0\0\0\0icpf");
         }
-        let stretch = |id, side: u32| video.uint(id).map(|shown| shown as f64 / f64::from(side));
-        let stretch = stretch(DISPLAY_WIDTH, width).zip(stretch(DISPLAY_HEIGHT, height));
-        let frame_time = self.entry.uint(DEFAULT_DURATION);
         let (wanted, segment) = (self.wanted()?, self.segment);
-        Ok(VideoTrack {
-            coding,
-            listing: Listing::Scan(Box::new(move |context| {
-                Ok(segment.blocks(wanted, usize::MAX, context)?.packets)
-            })),
-            timeline: Timeline { tick: (self.tick, NANOSECONDS.into()), edits: Vec::new() },
+        coding.depth = match coding.codec {
+            Codec::Other("av1") => av1_depth(&coding.config),
+            Codec::Vp9 => segment.first_head(wanted, context)?.and_then(|frame| vp9_depth(&frame)),
+            _ => color
+                .uint(BITS_PER_CHANNEL)
+                .filter(|bits| (1..=32).contains(bits))
+                .map(|bits| bits as u32),
+        };
+        let [top, left, bottom, right] = PIXEL_CROPS.map(side);
+        let kept =
+            |side: u32, first: u32, last: u32| side.saturating_sub(first.saturating_add(last));
+        let (rows, columns) = (kept(height, top, bottom), kept(width, left, right));
+        // The size to show is that of what the crop leaves.
+        let stretch = |id, side: u32| video.uint(id).map(|shown| shown as f64 / f64::from(side));
+        let stretch = stretch(DISPLAY_WIDTH, columns).zip(stretch(DISPLAY_HEIGHT, rows));
+        let display = Display {
             orientation: orientation(&video.child(PROJECTION)?),
             pixel_aspect: stretch.map(|(across, down)| across / down),
-            fps: frame_time.map(frame_rate),
+            crop: ((rows, columns) != (height, width)).then_some([top, left, rows, columns]),
+        };
+        Ok(VideoTrack {
+            coding,
+            lister: Lister::Scan(Box::new(move |context| Ok(segment.list(wanted, context)?.0))),
+            timeline: Timeline::new((self.tick, NANOSECONDS.into())),
+            display,
+            fps: self.entry.uint(DEFAULT_DURATION).map(frame_rate),
             duration,
         })
     }
 
-    pub(super) fn audio(self) -> Result<AudioTrack> {
+    pub(super) fn audio(self, context: &Context) -> Result<AudioTrack> {
         if !self.stripped()?.is_empty() {
             return Err(Error::unsupported("audio with stripped headers; remux it"));
         }
-        let coding = self.audio_coding()?;
+        let (mut coding, wanted, tick) = (self.audio_coding()?, self.wanted()?, self.tick);
+        if let Some(head) = self.segment.first_head(wanted, context)? {
+            coding = coding.first_packet(&head);
+        }
+        let nanoseconds = |count| Time::new(count, NANOSECONDS.into());
         let delay = self.entry.uint(CODEC_DELAY).filter(|&delay| delay > 0);
-        let (wanted, tick) = (self.wanted()?, self.tick);
         let (segment, opening) = (self.segment.clone(), self.segment);
         Ok(AudioTrack {
             coding,
-            skip: delay.map(|delay| Time::new(delay, NANOSECONDS.into())),
+            skip: delay.map(nanoseconds),
             start: Box::new(move |context| {
-                let first = opening.blocks(wanted, 1, context)?.packets.first().map(|p| p.time);
-                Ok(first.unwrap_or(0) as f64 * tick as f64 / f64::from(NANOSECONDS))
+                let first =
+                    opening.first(wanted, u64::MAX, context)?.map_or(0, |packet| packet.time);
+                Ok(first as f64 * tick as f64 / f64::from(NANOSECONDS))
             }),
             packets: Box::new(move |context| {
-                let blocks = segment.blocks(wanted, usize::MAX, context)?;
-                let mut packets = Packets::new();
-                blocks.packets.iter().for_each(|packet| packets.push(packet.offset, packet.len));
-                packets.set_padding(Time::new(blocks.padding, NANOSECONDS.into()));
+                let (listing, padding) = segment.list(wanted, context)?;
+                let mut packets = listing.into_sound(Some(nanoseconds(tick)), context)?;
+                packets.set_padding(nanoseconds(padding));
                 Ok(packets)
             }),
         })
@@ -158,8 +181,12 @@ impl<'a> Track<'a> {
         let samples = |is_float| pcm(number(BIT_DEPTH).unwrap_or(0), is_float);
         let (id, private) = self.codec();
         let codec = match id {
-            "A_MS/ACM" => return streams::audio_coding(private),
+            "A_MS/ACM" => return AudioCoding::from_wave_format(private),
             "A_AAC" | "A_AAC/MPEG2/LC" | "A_AAC/MPEG4/LC" => AudioCodec::Aac,
+            "A_AC3" => AudioCodec::named("ac3"),
+            "A_EAC3" => AudioCodec::named("eac3"),
+            "A_DTS" => AudioCodec::named("dts"),
+            "A_TRUEHD" => AudioCodec::named("truehd"),
             "A_MPEG/L1" | "A_MPEG/L2" | "A_MPEG/L3" => AudioCodec::Mpeg,
             "A_VORBIS" => AudioCodec::Vorbis,
             "A_OPUS" => AudioCodec::Opus,

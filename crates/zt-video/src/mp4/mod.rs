@@ -1,17 +1,20 @@
 //! MP4 and QuickTime movies.
 
 mod description;
+mod headers;
 mod tracks;
 
 use std::sync::Arc;
 
-use zt_bmff::{Clock, Mp4Box, Outline, handler};
+use zt_bmff::{Mp4Box, Outline, handler};
 use zt_core::codec::Confidence;
 use zt_core::{Context, Error, Result, Source};
 
+use self::headers::Headers;
 use self::tracks::Track;
+use crate::listing::{Ending, check_packet_count};
 use crate::movie::Movie;
-use crate::track::{Listing, VideoTrack, check_packet_count};
+use crate::track::{Lister, VideoTrack};
 
 pub(crate) fn sniff(head: &[u8]) -> Confidence {
     match head.get(4..8) {
@@ -25,38 +28,34 @@ pub(crate) fn sniff(head: &[u8]) -> Confidence {
     }
 }
 
-/// The boxes that describe a movie.
-struct Headers {
-    file: Mp4Box,
-    moov: Mp4Box,
-    /// The ticks in a second of the movie's own time.
-    timescale: u32,
-    fragments: Vec<Mp4Box>,
-}
-
 pub(crate) fn parse(source: &Source, context: &Context) -> Result<Movie> {
     let file = Mp4Box::root(source);
     let outline = Outline::read(&file, context)?;
+    outline.report(context)?;
     let is_fragmented = outline.is_fragmented();
-    let Outline { moov, fragments, is_still, cut } = outline;
-    let still =
-        || Error::unsupported("HEIF and AVIF images are not supported; convert them to PNG");
+    let Outline { moov, fragments, is_still, cut, lacks_listed_fragments, .. } = outline;
+    let still = || {
+        Error::unsupported(
+            "it is a HEIC or AVIF picture, which needs the \"heic\" or \"avif\" feature",
+        )
+    };
     let (moov, cut) = match (moov, cut) {
         (None, _) if is_still => return Err(still()),
         (None, Some((error, _))) => return Err(error),
         (None, None) => return Err(Error::damaged("there is no `moov` box: it may be unfinished")),
-        // Without all the fragments, the number of frames is unknown.
-        (Some(_), Some((error, true))) if is_fragmented => return Err(error),
-        (Some(moov), cut) => (moov, cut),
+        (Some(moov), cut) => (moov, cut.filter(|&(_, is_lossy)| is_lossy).map(|(error, _)| error)),
     };
     if moov.find(b"cmov")?.is_some() {
         return Err(Error::unsupported("compressed QuickTime headers; remux the movie"));
     }
-    let clock = Clock::read(&moov.require(b"mvhd")?)?;
-    let timescale = tracks::timescale(clock);
-    let duration = clock.duration.filter(|_| !is_fragmented);
-    let duration = duration.map(|ticks| ticks as f64 / f64::from(timescale));
-    let headers = Arc::new(Headers { file, moov, timescale, fragments });
+    // A table lists its samples wherever the file ends.
+    let ending = match cut.clone().filter(|_| is_fragmented) {
+        Some(error) if lacks_listed_fragments => Ending::Cut(error),
+        Some(error) => Ending::Stopped(error),
+        None => Ending::Whole,
+    };
+    let headers = Arc::new(Headers::new(file, moov, fragments, ending)?);
+    let duration = headers.duration.filter(|_| !is_fragmented);
     let mut movie = Movie { duration, ..Movie::default() };
     let mut listed = 0;
     for (position, trak) in headers.moov.all(b"trak").enumerate() {
@@ -66,8 +65,8 @@ pub(crate) fn parse(source: &Source, context: &Context) -> Result<Movie> {
         match &handler(&trak)? {
             b"vide" => {
                 let video = track().and_then(|track| track.video(context));
-                if let Ok(VideoTrack { listing: Listing::Table(packets), .. }) = &video {
-                    listed += packets.len();
+                if let Ok(VideoTrack { lister: Lister::Table(listing), .. }) = &video {
+                    listed += listing.packets.len();
                     check_packet_count(listed, context)?;
                 }
                 movie.video.push(video);
@@ -77,7 +76,7 @@ pub(crate) fn parse(source: &Source, context: &Context) -> Result<Movie> {
             _ => {}
         }
     }
-    if let Some((error, _)) = cut {
+    if let Some(error) = cut {
         movie.check = Some(Box::new(move |_| Err(error.clone())));
     }
     Ok(movie)

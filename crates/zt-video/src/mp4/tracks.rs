@@ -2,20 +2,15 @@
 
 use std::sync::Arc;
 
-use zt_audio::codec::Time;
-use zt_audio::codec::mp4;
-use zt_bmff::{Clock, Fragments, FullBox, Mp4Box, Mp4Track, Sample};
-use zt_core::codec::Fields;
+use zt_audio::track::{Packets, Time, Track as AudioCoding};
+use zt_bmff::{Fragments, Mp4Box, Mp4Track, Sample};
 use zt_core::{Context, Error, Result};
 
-use super::{Headers, description};
+use super::description;
+use super::headers::{Headers, timescale};
 use crate::audio::AudioTrack;
-use crate::track::{Edit, Listing, Packet, Timeline, VideoTrack, check_packet_count};
-
-/// As FFmpeg, takes the zero that some writers leave for 1.
-pub(super) fn timescale(clock: Clock) -> u32 {
-    clock.timescale.max(1)
-}
+use crate::listing::{Ending, Listing, Packet, check_packet_count};
+use crate::track::{Display, Edit, Lister, Timeline, VideoTrack};
 
 pub(super) struct Track {
     headers: Arc<Headers>,
@@ -38,14 +33,16 @@ impl Track {
 
     pub(super) fn video(mut self, context: &Context) -> Result<VideoTrack> {
         let (mut packets, mut total) = (Vec::new(), 0_i64);
+        let mut instants = 0;
         let entries = self.boxes.samples(self.fragments(), context, |sample| {
             let Sample { offset, len, time, duration, is_key } = sample;
-            packets.push(Packet { offset, len, time, is_key });
+            packets.push(Packet::new(offset, len, time, is_key));
+            instants += usize::from(duration == 0);
             total = total.saturating_add(duration);
             check_packet_count(packets.len(), context)
         })?;
         let entry = self.boxes.sample_entry(&entries, context)?;
-        let (coding, pixel_aspect) = description::video(&entry, context)?;
+        let (coding, display) = description::video(&entry, context)?;
         // The edit list of a fragmented file is written before its length is known. Like FFmpeg,
         // let it move the frames in time but hide none.
         if !self.headers.fragments.is_empty()
@@ -58,19 +55,35 @@ impl Track {
         let ticks = self.edits.iter().map(shown).reduce(|a, b| a + b);
         let timescale = f64::from(self.timescale);
         start_on_frames(&mut self.edits, &packets);
+        let fps = Some(packets.len() as f64 * timescale / total as f64);
+        let is_fragmented = !self.headers.fragments.is_empty();
+        let mut ending = self.headers.ending.clone();
+        // A fragment's header is written ahead of its samples.
+        let whole =
+            packets.iter().take_while(|packet| packet.lies_within(&self.headers.file.body)).count();
+        if is_fragmented && whole < packets.len() {
+            packets.truncate(whole);
+            if let Ending::Whole = ending {
+                ending = Ending::Stopped(Error::damaged("cut short inside a fragment"));
+            }
+        }
+        // Frames that last no time share it with the next; the very last often states none.
+        let may_overlap = is_fragmented && instants <= 1;
         Ok(VideoTrack {
             coding,
-            orientation: orientation(matrix(&self.boxes.trak)?),
-            pixel_aspect,
-            fps: Some(packets.len() as f64 * timescale / total as f64),
+            display: Display {
+                orientation: self.headers.orientation(&self.boxes.trak)?,
+                ..display
+            },
+            fps,
             duration: Some(ticks.unwrap_or(total as f64) / timescale),
-            timeline: Timeline { tick: (1, self.timescale.into()), edits: self.edits },
-            listing: Listing::Table(packets),
+            timeline: Timeline { tick: (1, self.timescale.into()), edits: self.edits, may_overlap },
+            lister: Lister::Table(Listing { packets, ending, ..Listing::default() }),
         })
     }
 
     pub(super) fn audio(self, context: &Context) -> Result<AudioTrack> {
-        let coding = mp4::sound(&self.boxes, context)?;
+        let coding = AudioCoding::from_mp4(&self.boxes, self.fragments(), context)?;
         if self.edits.len() > 1 {
             return Err(Error::unsupported("audio with more than one edit; re-encode it"));
         }
@@ -88,7 +101,8 @@ impl Track {
             start: Box::new(move |_| Ok(start)),
             packets: Box::new(move |context| {
                 let mut packets =
-                    mp4::sound_packets(&self.boxes, &coding, self.fragments(), context)?.packets;
+                    Packets::from_mp4(&self.boxes, &coding, self.fragments(), context)?;
+                self.headers.ending.clone().end_sound(&mut packets, context)?;
                 if is_bounded {
                     packets.set_length(time(edit.end - edit.start));
                 }
@@ -126,22 +140,5 @@ fn start_on_frames(edits: &mut [Edit], packets: &[Packet]) {
     for edit in edits {
         let first = times.get(times.partition_point(|&time| time < edit.start));
         edit.start = first.map_or(edit.start, |&time| time.min(edit.end));
-    }
-}
-
-/// The part of a track's matrix that turns and flips it.
-fn matrix(trak: &Mp4Box) -> Result<[i32; 4]> {
-    let mut fields = Fields(&trak.require(b"tkhd")?.head()?);
-    let time_len = fields.time_len()?;
-    fields.skip(24 + 3 * time_len)?;
-    Ok([fields.i32()?, fields.i32()?, fields.skip(4)?.i32()?, fields.i32()?])
-}
-
-/// The EXIF orientation nearest to a matrix that takes (x, y) to (ax + cy, bx + dy).
-fn orientation([a, b, c, d]: [i32; 4]) -> u8 {
-    if a.unsigned_abs() >= b.unsigned_abs() {
-        [[1, 4], [2, 3]][usize::from(a < 0)][usize::from(d < 0)]
-    } else {
-        [[5, 6], [8, 7]][usize::from(b < 0)][usize::from(c < 0)]
     }
 }

@@ -5,11 +5,14 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use zt_core::{Archive, Context, Entry, Format, ReadAt, Result, Source, Tensor};
-use zt_video::{Avi, Matroska, Mp4};
+use zt_video::{Asf, Avi, Flv, Matroska, Mp4, MpegPs, MpegTs};
 
 /// The values of `builtin_only` that choose different decoders in this build.
-pub(crate) const DECODERS: &[bool] =
-    if cfg!(feature = "ffmpeg") { &[true, false] } else { &[true] };
+pub(crate) const DECODERS: &[bool] = if cfg!(any(feature = "ffmpeg", feature = "ffmpeg-bundled")) {
+    &[true, false]
+} else {
+    &[true]
+};
 
 /// The clips that the built-in decoders read, and the numbers that they show.
 pub(crate) const BUILT_IN: &[(&str, Range<usize>)] = &[
@@ -17,6 +20,7 @@ pub(crate) const BUILT_IN: &[(&str, Range<usize>)] = &[
     ("b_frames.mkv", 0..40),
     ("b_frames.mp4", 0..40),
     ("baseline.mp4", 0..40),
+    ("clusters.mkv", 0..40),
     ("cropped.mp4", 0..40),
     ("dropped_frames.avi", 0..40),
     ("edit_list.mp4", 17..40),
@@ -32,6 +36,7 @@ pub(crate) const BUILT_IN: &[(&str, Range<usize>)] = &[
     ("open_gop.avi", 0..40),
     ("open_gop.mp4", 0..40),
     ("open_start.mkv", 12..40),
+    ("recording.mp4", 0..40),
     ("short_open_gop.mp4", 0..40),
     ("slices.mp4", 0..40),
     ("sound_pcm.avi", 0..40),
@@ -46,6 +51,7 @@ pub(crate) const BUILT_IN: &[(&str, Range<usize>)] = &[
 pub(crate) const NEED_FFMPEG: &[(&str, usize, &str)] = &[
     ("needs_ffmpeg_444.mp4", 40, "4:4:4"),
     ("needs_ffmpeg_av1.mp4", 40, "AV1"),
+    ("needs_ffmpeg_ffv1.mkv", 40, "FFV1"),
     ("needs_ffmpeg_hevc.mp4", 40, "HEVC"),
     ("needs_ffmpeg_hevc_10_bit.mkv", 40, "HEVC"),
     ("needs_ffmpeg_hevc_slices.mp4", 40, "HEVC"),
@@ -67,12 +73,22 @@ pub(crate) fn source(name: &str) -> Source {
 
 /// Opens `source` as the container that its name ends with.
 pub(crate) fn open_source(source: &Source, builtin_only: bool, threads: usize) -> Result<Archive> {
+    open_with(source, builtin_only, &Context::new().with_threads(threads))
+}
+
+pub(crate) fn open_with(source: &Source, builtin_only: bool, context: &Context) -> Result<Archive> {
     let format: Box<dyn Format> = match source.name().unwrap().extension().unwrap().to_str() {
         Some("avi") => Box::new(Avi::new().builtin_only(builtin_only)),
         Some("mkv" | "webm") => Box::new(Matroska::new().builtin_only(builtin_only)),
+        Some("ts" | "m2ts") => Box::new(MpegTs::new()),
+        Some("mpg") => Box::new(MpegPs::new()),
+        Some("flv") => Box::new(Flv::new()),
+        Some("wmv") => Box::new(Asf::new()),
+        #[cfg(feature = "ogv")]
+        Some("ogv") => Box::new(zt_video::Ogv::new()),
         _ => Box::new(Mp4::new().builtin_only(builtin_only)),
     };
-    format.open(source, &Context::new().with_threads(threads))
+    format.open(source, context)
 }
 
 pub(crate) fn open(name: &str) -> Archive {
@@ -80,11 +96,20 @@ pub(crate) fn open(name: &str) -> Archive {
 }
 
 pub(crate) fn open_bytes(name: &str, bytes: &[u8], builtin_only: bool) -> Result<Archive> {
-    open_source(&Source::from_bytes(bytes.to_vec()).with_name(name), builtin_only, 1)
+    open_source(&named(name, bytes), builtin_only, 1)
+}
+
+pub(crate) fn named(name: &str, bytes: &[u8]) -> Source {
+    Source::from_bytes(bytes.to_vec()).with_name(name)
+}
+
+/// Where `pattern` starts in `file`, each time.
+pub(crate) fn find_all(file: &[u8], pattern: &[u8]) -> Vec<usize> {
+    (0..file.len()).filter(|&offset| file[offset..].starts_with(pattern)).collect()
 }
 
 pub(crate) fn video(name: &str, builtin_only: bool, threads: usize) -> Entry {
-    open_source(&source(name), builtin_only, threads).unwrap().primary().unwrap().clone()
+    open_source(&source(name), builtin_only, threads).unwrap().entry("video").unwrap().clone()
 }
 
 /// The number that each frame shows in eight blocks along its top.

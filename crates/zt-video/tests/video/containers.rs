@@ -103,8 +103,10 @@ fn further_tracks_are_numbered() {
 }
 
 #[test]
-fn a_file_with_no_video_says_so() {
-    let error = open("sound_only.mkv").primary().unwrap_err();
+fn a_file_with_no_video_gives_its_sound() {
+    let archive = open("sound_only.mkv");
+    assert_eq!(archive.primary().unwrap().name(), "audio");
+    let error = archive.entry("video").unwrap_err();
     assert_eq!(error.kind(), ErrorKind::NoSuchEntry);
     assert_eq!(error.message(), r#"there is no entry "video"; the entries are "audio""#);
 }
@@ -120,7 +122,7 @@ fn still_images_are_claimed_and_refused_by_name() {
 }
 
 /// An EBML element, with a length of eight bytes or an unknown one.
-fn element(id: &[u8], body: &[u8], is_sized: bool) -> Vec<u8> {
+pub(crate) fn element(id: &[u8], body: &[u8], is_sized: bool) -> Vec<u8> {
     let len = if is_sized { body.len() as u64 | 1 << 56 } else { (1 << 57) - 1 };
     [id, &len.to_be_bytes(), body].concat()
 }

@@ -105,14 +105,16 @@ fn a_lost_reference_frame_is_an_error() {
     }
 }
 
-#[cfg(feature = "ffmpeg")]
+#[cfg(any(feature = "ffmpeg", feature = "ffmpeg-bundled"))]
 #[test]
 fn a_lost_hevc_reference_frame_is_an_error() {
     let error = read(&without_sample("needs_ffmpeg_hevc.mp4", 1), false, 0..8).unwrap_err();
-    assert!(error.message().contains("a reference frame is missing"), "{error}");
+    // FFmpeg 8 and later refuse the picture themselves, in their own words.
+    assert_eq!(error.kind(), ErrorKind::Damaged, "{error}");
+    assert!(error.message().starts_with("packet 1: "), "{error}");
 }
 
-#[cfg(feature = "ffmpeg")]
+#[cfg(any(feature = "ffmpeg", feature = "ffmpeg-bundled"))]
 #[test]
 fn a_missing_hevc_slice_is_an_error() {
     const HEVC_FILLER: u8 = 38 << 1;

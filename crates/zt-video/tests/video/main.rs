@@ -6,6 +6,11 @@ mod clips;
 mod color;
 mod containers;
 mod damage;
+#[cfg(any(feature = "ffmpeg", feature = "ffmpeg-bundled"))]
+mod libavformat;
 mod options;
+mod salvage;
 mod selection;
 mod sound;
+mod untidy;
+mod write;

@@ -6,7 +6,7 @@ use zt_core::{Entry, ErrorKind};
 
 use crate::clips::{self, BUILT_IN, DECODERS, NEED_FFMPEG, numbers, video};
 
-fn assert_selections(name: &str, video: &Entry, shown: &[usize]) {
+pub(crate) fn assert_selections(name: &str, video: &Entry, shown: &[usize]) {
     let whole = video.read().unwrap();
     assert_eq!(whole.shape(), [shown.len(), 48, 64, 3], "{name}");
     assert_eq!(numbers(&whole), shown, "{name}");
@@ -41,7 +41,7 @@ fn selections_are_exact_on_each_decoder_and_on_several_threads() {
     }
 }
 
-#[cfg(feature = "ffmpeg")]
+#[cfg(any(feature = "ffmpeg", feature = "ffmpeg-bundled"))]
 #[test]
 fn selections_are_exact_in_the_codecs_of_libavcodec() {
     for &(name, count, _) in NEED_FFMPEG {
@@ -53,7 +53,7 @@ fn selections_are_exact_in_the_codecs_of_libavcodec() {
     }
 }
 
-#[cfg(feature = "ffmpeg")]
+#[cfg(any(feature = "ffmpeg", feature = "ffmpeg-bundled"))]
 #[test]
 fn both_decoders_give_the_same_bytes() {
     for (name, _) in BUILT_IN {
@@ -70,7 +70,10 @@ fn other_codecs_are_counted_but_name_the_feature_when_read() {
         let error = video.read().unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Unsupported, "{error}");
         assert!(error.message().contains(codec), "{error}");
-        assert!(error.message().ends_with("needs the \"ffmpeg\" feature"), "{error}");
+        assert!(error.message().contains("needs the \"ffmpeg\" feature"), "{error}");
+        assert_eq!(video.error().unwrap().message(), error.message());
+        let archive = clips::open_source(&clips::source(name), true, 1).unwrap();
+        assert_eq!(archive.verify().unwrap_err().kind(), ErrorKind::Unsupported, "{name}");
     }
 }
 
@@ -102,6 +105,29 @@ fn streaming_reads_each_packet_once() {
             let keyframes = samples[12].len() + samples[24].len() + samples[36].len();
             assert!((stored..=stored + keyframes).contains(&bytes_read()), "{name}");
         }
+    }
+}
+
+#[test]
+fn frames_that_are_read_one_by_one_are_decoded_once() {
+    let stored: usize = clips::samples(&clips::bytes("b_frames.mp4")).iter().map(Range::len).sum();
+    for &builtin_only in DECODERS {
+        let (source, bytes_read) = clips::metered("b_frames.mp4");
+        let archive = clips::open_source(&source, builtin_only, 1).unwrap();
+        let video = archive.primary().unwrap();
+        video.read().unwrap();
+        // Other tests share the few places for a decoder, and may take this one's now and then.
+        let pass = |_| {
+            bytes_read();
+            for frame in 0..40 {
+                assert_eq!(
+                    numbers(&video.select(frame..frame + 1).unwrap().read().unwrap()),
+                    [frame as usize]
+                );
+            }
+            bytes_read()
+        };
+        assert!((0..20).map(pass).any(|read| read < 2 * stored));
     }
 }
 

@@ -2,29 +2,21 @@
 
 pub(crate) mod parameters;
 pub(crate) mod slice;
+pub(crate) mod unit;
 
 use zt_core::codec::Fields;
 use zt_core::{Error, Result};
 
 use self::parameters::{Counting, Parameters};
 use self::slice::{Slice, Structure};
+use self::unit::{IDR_SLICE, SEI, SLICE, kind};
 use super::bits::Bits;
+use super::header::{Access, Extent, Header, no_picture};
 use super::nal::{check_slice, unescape, unwrap_count};
-use super::{Access, Extent, Header, no_picture};
 
-pub(crate) const SLICE: u8 = 1;
-pub(crate) const IDR_SLICE: u8 = 5;
-const SEI: u8 = 6;
-pub(crate) const SPS: u8 = 7;
-pub(crate) const PPS: u8 = 8;
-
+/// Types of supplemental information (section D.1.1).
 const USER_DATA: u8 = 5;
 const RECOVERY_POINT: usize = 6;
-
-/// The type of a NAL unit, which must not be empty.
-pub(crate) fn kind(unit: &[u8]) -> u8 {
-    unit[0] & 31
-}
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct H264 {
@@ -94,6 +86,7 @@ impl H264 {
         }
     }
 
+    /// Follows the decoder's bookkeeping from one picture to the next, as far as order needs it.
     fn begin_picture(&mut self, slice: &Slice, recovers: bool) -> Header {
         let is_second_field = self.first_field.take().is_some_and(|first| slice.completes(&first));
         if slice.structure != Structure::Frame && !is_second_field {
@@ -110,10 +103,12 @@ impl H264 {
         if slice.is_reference {
             self.reference = Some((slice.frame_number, top));
         }
+        // After operation 5 the picture counts as number 0 with order count 0 (section 8.2.1).
         if slice.resets {
             (self.reference, self.frames, count) = (Some((0, top - count)), 0, 0);
         }
         self.period += u64::from(slice.is_idr || slice.resets);
+        // Only an IDR picture or a recovery point promises that later ones need nothing earlier.
         let access = match slice.lists {
             _ if is_second_field => Access::No,
             _ if slice.is_idr => Access::Closed,
@@ -133,13 +128,16 @@ impl H264 {
     /// The order counts of a picture's first field and of the whole (section 8.2.1).
     fn count(&mut self, slice: &Slice) -> (i64, i64) {
         let number = i64::from(slice.frame_number);
+        // `frame_num` wraps; this adds what section 8.2.1.2 calls FrameNumOffset.
         self.frames += (number - self.frames).rem_euclid(1 << slice.sps.frame_number_bits);
         let [delta, mut to_bottom] = slice.count_deltas;
         let top = match &slice.sps.counting {
+            // Type 0: the high bits are those nearest to the last reference picture's.
             Counting::LowBits(bits) => {
                 let earlier = self.reference.map_or(slice.count_low_bits.into(), |(_, top)| top);
                 unwrap_count(slice.count_low_bits, *bits, earlier)
             }
+            // Type 1: reference frames step through a cycle of offsets, and slices correct that.
             Counting::Cycle { non_reference, to_bottom: offset, steps, .. } => {
                 let frames = (self.frames - i64::from(!slice.is_reference)).max(0) as usize;
                 let cycles = frames.checked_div(steps.len()).unwrap_or(0) as i64;
@@ -154,8 +152,10 @@ impl H264 {
                     + delta
                     + if slice.structure == Structure::BottomField { *offset } else { 0 }
             }
+            // Type 2: nothing is reordered.
             Counting::DecodingOrder => 2 * self.frames - i64::from(!slice.is_reference),
         };
+        // A frame is shown at the earlier of its two fields.
         (top, if slice.structure == Structure::Frame { top + to_bottom.min(0) } else { top })
     }
 }

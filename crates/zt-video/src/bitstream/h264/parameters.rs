@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use zt_core::{Error, Result};
 
+use super::unit::{PPS, SPS, kind};
 use crate::bitstream::bits::{Bits, out_of_range};
-use crate::bitstream::nal::unescape;
+use crate::bitstream::nal::{read_color, unescape};
 use crate::color::ColorTags;
 
 const BASELINE: u32 = 66;
@@ -31,8 +32,11 @@ pub(crate) struct Sps {
     is_baseline: bool,
     pub(crate) chroma_format: u32,
     pub(crate) has_separate_planes: bool,
+    /// The bits of a luma sample.
+    pub(crate) depth: u32,
     pub(crate) frame_number_bits: u32,
     pub(crate) counting: Counting,
+    #[cfg_attr(not(feature = "h264"), allow(dead_code))]
     pub(crate) references: u32,
     pub(crate) allows_gaps: bool,
     /// The coded width and height, in macroblocks.
@@ -54,12 +58,17 @@ impl Sps {
         let bits = &mut Bits::new(payload);
         let profile = bits.take(8)?;
         let id = bits.skip(16)?.golomb_at_most(31)?;
-        let mut sps =
-            Self { is_baseline: profile == BASELINE, chroma_format: 1, ..Self::default() };
+        let mut sps = Self {
+            is_baseline: profile == BASELINE,
+            chroma_format: 1,
+            depth: 8,
+            ..Self::default()
+        };
         if !matches!(profile, BASELINE | 77 | 88) {
             sps.chroma_format = bits.golomb_at_most(3)?;
             sps.has_separate_planes = sps.chroma_format == 3 && bits.flag()?;
-            if bits.skip_golombs(2)?.skip(1)?.flag()? {
+            sps.depth += bits.golomb_at_most(6)?;
+            if bits.skip_golombs(1)?.skip(1)?.flag()? {
                 skip_scaling_lists(bits, if sps.chroma_format == 3 { 12 } else { 8 })?;
             }
         }
@@ -86,6 +95,7 @@ impl Sps {
 
     /// Rewrites a set's payload with no cropping and no usability information, and with
     /// `extra_rows` more rows of macroblocks, or of their pairs.
+    #[cfg_attr(not(feature = "h264"), allow(dead_code))]
     pub(crate) fn rewrite(payload: &[u8], extra_rows: u32) -> Result<Vec<u8>> {
         let (_, sps) = Self::parse(payload)?;
         let copied = |range: Range<usize>| range.map(|bit| payload[bit / 8] >> (7 - bit % 8) & 1);
@@ -115,15 +125,7 @@ impl Sps {
     }
 
     fn read_usability(&mut self, bits: &mut Bits<'_>) -> Result<()> {
-        if bits.flag()? && bits.take(8)? == 255 {
-            bits.skip(32)?;
-        }
-        if bits.skip_optional(1)?.flag()? {
-            let is_full_range = Some(bits.skip(3)?.flag()?);
-            let matrix = bits.flag()?.then(|| bits.skip(16)?.take(8)).transpose()?;
-            self.color =
-                ColorTags::new(matrix.map_or(ColorTags::UNSPECIFIED, u64::from), is_full_range);
-        }
+        self.color = read_color(bits)?;
         if bits.flag()? {
             bits.skip_golombs(2)?;
         }
@@ -146,9 +148,15 @@ impl Sps {
         (16 * self.macroblocks.0 - left - right, 16 * self.macroblocks.1 - top - bottom)
     }
 
-    pub(crate) fn may_reorder(&self) -> bool {
-        let is_in_order = matches!(self.counting, Counting::DecodingOrder);
-        !is_in_order && self.reorder_depth.map_or(!self.is_baseline, |depth| depth > 0)
+    /// The most frames that are coded before some frame and shown after it (section E.2.1).
+    pub(crate) fn reorder_depth(&self) -> u32 {
+        const MAX_STORED_FRAMES: u32 = 16;
+        match self.reorder_depth {
+            _ if matches!(self.counting, Counting::DecodingOrder) => 0,
+            Some(depth) => depth.min(MAX_STORED_FRAMES),
+            None if self.is_baseline => 0,
+            None => MAX_STORED_FRAMES,
+        }
     }
 }
 
@@ -231,12 +239,12 @@ pub(crate) struct Parameters {
 impl Parameters {
     /// Keeps `unit` if it is a parameter set, and tells whether it is.
     pub(crate) fn store(&mut self, unit: &[u8]) -> Result<bool> {
-        match super::kind(unit) {
-            super::SPS => {
+        match kind(unit) {
+            SPS => {
                 let (id, sps) = Sps::parse(&unescape(&unit[1..]))?;
                 self.sequences.insert(id, Arc::new(sps));
             }
-            super::PPS => {
+            PPS => {
                 let (id, pps) = Pps::parse(&mut Bits::escaped(&unit[1..]))?;
                 self.pictures.insert(id, pps);
             }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use zt_core::Result;
 
 use super::parameters::{Counting, Parameters, Pps, Sps};
+use super::unit;
 use crate::bitstream::bits::Bits;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,6 +22,7 @@ pub(crate) struct Slice {
     /// How many lists of reference pictures it predicts from: 0, 1 or 2 for I, P or B.
     pub(crate) lists: usize,
     /// Whether it is an SP or SI slice.
+    #[cfg_attr(not(feature = "h264"), allow(dead_code))]
     pub(crate) is_switching: bool,
     pub(crate) is_idr: bool,
     pub(crate) is_reference: bool,
@@ -51,7 +53,7 @@ impl Slice {
             first_macroblock,
             lists: [1, 2, 0, 1, 0][kind],
             is_switching: kind > 2,
-            is_idr: super::kind(unit) == super::IDR_SLICE,
+            is_idr: unit::kind(unit) == unit::IDR_SLICE,
             is_reference: unit[0] >> 5 != 0,
             is_redundant: false,
             frame_number,

@@ -1,25 +1,20 @@
 //! The headers of HEVC. Sections are those of ITU-T H.265.
 
+mod sequence;
+
 use std::collections::BTreeMap;
 
 use zt_core::{Error, Result};
 
-use super::bits::{Bits, out_of_range};
+use self::sequence::Sps;
+use super::bits::Bits;
+use super::header::{Access, Extent, Header, no_picture};
 use super::nal::{check_slice, unwrap_count};
-use super::{Access, Extent, Header, no_picture};
+use crate::color::ColorTags;
 
 const VPS: u8 = 32;
 const SPS: u8 = 33;
 const PPS: u8 = 34;
-
-#[derive(Clone, Copy, Debug)]
-struct Sps {
-    top_sub_layer: u32,
-    has_separate_planes: bool,
-    size: (u32, u32),
-    count_bits: u32,
-    may_reorder: bool,
-}
 
 #[derive(Clone, Copy, Debug)]
 struct Pps {
@@ -50,8 +45,12 @@ impl Hevc {
         self.sequences.values().next().map(|sps| sps.size)
     }
 
-    pub(super) fn may_reorder(&self) -> bool {
-        self.sequences.values().any(|sps| sps.may_reorder)
+    pub(super) fn samples(&self) -> Option<(u32, ColorTags)> {
+        self.sequences.values().next().map(|sps| (sps.depth, sps.color))
+    }
+
+    pub(super) fn reorder_depth(&self) -> u32 {
+        self.sequences.values().map(|sps| sps.reorder_depth).max().unwrap_or(0)
     }
 
     /// Keeps `unit` if it is a parameter set, and tells whether it is.
@@ -107,6 +106,8 @@ impl Hevc {
         let shows = !pps.has_output_flag || bits.flag()?;
         bits.skip(if sps.has_separate_planes { 2 } else { 0 })?;
         let low = if matches!(kind, 19 | 20) { 0 } else { bits.take(sps.count_bits)? };
+        // Order counts start again at an IDR or BLA picture, and are coded against the last picture
+        // of sub-layer 0 that is neither leading nor unreferenced (section 8.3.1).
         if matches!(kind, 16..=20) {
             (self.anchor, self.period) = (None, self.period + 1);
         }
@@ -127,37 +128,4 @@ impl Hevc {
             order: (self.period, count),
         })
     }
-}
-
-impl Sps {
-    /// Returns the set's ID too (section 7.3.2.2).
-    fn parse(bits: &mut Bits<'_>) -> Result<(u32, Self)> {
-        let top_sub_layer = bits.skip(4)?.take(3)?;
-        skip_profiles(bits.skip(1)?, top_sub_layer)?;
-        let (id, chroma_format) = (bits.golomb_at_most(15)?, bits.golomb_at_most(3)?);
-        let has_separate_planes = chroma_format == 3 && bits.flag()?;
-        let (mut width, mut height) = (bits.golomb()?, bits.golomb()?);
-        if bits.flag()? {
-            let shifts = [matches!(chroma_format, 1 | 2), chroma_format == 1];
-            for (side, shift) in [&mut width, &mut height].into_iter().zip(shifts) {
-                let crop = bits.golomb_at_most(1 << 16)? + bits.golomb_at_most(1 << 16)?;
-                *side = side.checked_sub(crop << u32::from(shift)).ok_or_else(out_of_range)?;
-            }
-        }
-        let count_bits = bits.skip_golombs(2)?.golomb_at_most(12)? + 4;
-        let lower_layers = if bits.flag()? { top_sub_layer } else { 0 };
-        let may_reorder = bits.skip_golombs(3 * lower_layers + 1)?.golomb()? > 0;
-        let size = (width, height);
-        Ok((id, Self { top_sub_layer, has_separate_planes, size, count_bits, may_reorder }))
-    }
-}
-
-/// Skips the profile, tier and level of every sub-layer (section 7.3.3).
-fn skip_profiles(bits: &mut Bits<'_>, top_sub_layer: u32) -> Result<()> {
-    bits.skip(96)?;
-    let mut len = if top_sub_layer > 0 { 2 * (8 - top_sub_layer) } else { 0 };
-    for _ in 0..top_sub_layer {
-        len += 88 * bits.take(1)? + 8 * bits.take(1)?;
-    }
-    bits.skip(len).map(drop)
 }
