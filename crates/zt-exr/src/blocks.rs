@@ -4,7 +4,8 @@ use std::io::{Seek, SeekFrom};
 use std::ops::Range;
 
 use exr::block::UncompressedBlock;
-use exr::block::chunk::Chunk;
+use exr::block::chunk::{Chunk, CompressedBlock};
+use exr::compression::Compression;
 use exr::math::Vec2;
 use exr::meta::header::Header;
 use zt_core::codec::Reader;
@@ -14,6 +15,9 @@ use crate::file::{File, classify};
 
 /// A thread takes about this much at once, so that it reads neighbouring chunks in one go.
 const TASK_BYTES: usize = 256 << 10;
+
+/// Which of the eleven counters that start a DWA chunk give the size of a section once expanded.
+const DWA_EXPANDED_SIZES: [usize; 5] = [1, 6, 7, 8, 9];
 
 pub(crate) struct Blocks<'a> {
     file: &'a File,
@@ -101,7 +105,34 @@ impl<'a> Blocks<'a> {
         if chunk.layer_index != self.part {
             return Err(misplaced());
         }
+        if matches!(self.header.compression, Compression::DWAA(_) | Compression::DWAB(_)) {
+            self.check_dwa_sizes(&chunk.compressed_block)?;
+        }
         UncompressedBlock::decompress_chunk(chunk, &self.file.meta, false).map_err(classify)
+    }
+
+    /// The library allocates what a DWA chunk says that its sections expand to, however much.
+    fn check_dwa_sizes(&self, block: &CompressedBlock) -> Result<()> {
+        let bytes = match block {
+            CompressedBlock::ScanLine(lines) => &lines.compressed_pixels_le,
+            CompressedBlock::Tile(tile) => &tile.compressed_pixels_le,
+            _ => return Ok(()),
+        };
+        let cell = self.header.get_block_data_indices(block).map_err(classify)?;
+        let size = self.header.get_absolute_block_pixel_coordinates(cell).map_err(classify)?.size;
+        let pixel_len = self.header.channels.bytes_per_pixel;
+        // A block that would not shrink is stored raw.
+        if bytes.len() == size.area() * pixel_len {
+            return Ok(());
+        }
+        // The transform works on whole squares of 8, and run-length coding can double its input.
+        let most = 2 * (size.width() as u64 + 8) * (size.height() as u64 + 8) * pixel_len as u64;
+        let (counters, _) = bytes.as_chunks();
+        let mut sizes = DWA_EXPANDED_SIZES.iter().filter_map(|&at| counters.get(at));
+        if sizes.any(|size| u64::from_le_bytes(*size) > most) {
+            return Err(Error::damaged("a DWA chunk claims more data than its pixels can hold"));
+        }
+        Ok(())
     }
 
     /// A block holds its rows in order, and each row holds one channel after another.

@@ -97,3 +97,20 @@ fn a_chunk_in_anothers_place_is_damage() {
     let error = read(&open(&file, &Context::new())).unwrap_err();
     assert!(error.kind() == ErrorKind::Damaged && error.message().contains("table"), "{error}");
 }
+
+#[test]
+fn a_dwa_chunk_cannot_claim_memory_at_will() {
+    let original = bytes("dwaa.exr");
+    // The table follows the last attribute's value and the zero that ends the header.
+    let table = original.windows(14).position(|text| text == b"scanlineimage\0").unwrap() + 14;
+    let counters = usize::from(u16::from_le_bytes([original[table], original[table + 1]])) + 8;
+    for counter in [1, 6, 7, 8, 9] {
+        let mut file = original.clone();
+        file[counters + 8 * counter + 5] = 1;
+        let error = read(&open(&file, &Context::new())).unwrap_err();
+        assert!(
+            error.kind() == ErrorKind::Damaged && error.message().contains("DWA chunk"),
+            "{error}"
+        );
+    }
+}

@@ -7,49 +7,13 @@ use zt_picture::Region;
 use crate::chroma::{SCALE, Upsampler, Upsampling};
 use crate::planes::Planes;
 use crate::properties::Signal;
+use crate::target::Target;
 
 /// A thread takes about so many pixels at once.
 const BAND_PIXELS: usize = 256 << 10;
 
 /// Full-size chroma for so many rows stays in the cache.
 const STRIP_ROWS: usize = 8;
-
-/// Packed pixels to fill, of `uint8` or `uint16` over the full range.
-pub(crate) struct Target<'a> {
-    pub(crate) pixels: &'a mut [u8],
-    pub(crate) channels: usize,
-    pub(crate) sample_len: usize,
-}
-
-impl Target<'_> {
-    pub(crate) fn pixel_len(&self) -> usize {
-        self.channels * self.sample_len
-    }
-
-    fn full_scale(&self) -> f32 {
-        if self.sample_len == 1 { 255.0 } else { 65535.0 }
-    }
-
-    /// Rounds `values` into one channel of a row.
-    fn store(&mut self, row: usize, channel: usize, values: &[f32]) {
-        let full_scale = self.full_scale();
-        // Adding 2^23 leaves the rounded integer in the low bits, which vectorises where `as` does not.
-        let level =
-            |value: f32| ((value * full_scale).clamp(0.0, full_scale) + 8_388_608.0).to_bits();
-        let start = row * values.len() * self.pixel_len();
-        let row = &mut self.pixels[start..];
-        if self.sample_len == 1 {
-            for (pixel, &value) in row.chunks_exact_mut(self.channels).zip(values) {
-                pixel[channel] = level(value) as u8;
-            }
-        } else {
-            for (pixel, &value) in row.as_chunks_mut().0.chunks_exact_mut(self.channels).zip(values)
-            {
-                pixel[channel] = (level(value) as u16).to_ne_bytes();
-            }
-        }
-    }
-}
 
 #[derive(Clone, Copy)]
 enum Matrix {
@@ -191,17 +155,17 @@ impl Painter<'_> {
     }
 
     fn paint_luma(&self, band: Region, target: &mut Target<'_>) {
-        let channels = match (self.role, target.channels) {
-            (Role::Alpha, count) => count - 1..count,
-            (Role::Color, 1 | 2) => 0..1,
-            (Role::Color, _) => 0..3,
-        };
         let levels = Levels::luma(self.planes.sampling.depth, self.signal.is_full_range);
         let (mut samples, mut values) = (vec![0; band.width], vec![0.0; band.width]);
         for row in 0..band.height {
             self.planes.load(0, band.top + row, band.left, &mut samples);
             levels.normalize(&samples, &mut values);
-            channels.clone().for_each(|channel| target.store(row, channel, &values));
+            target.quantize(values.iter().copied(), &mut samples);
+            match (self.role, target.channels) {
+                (Role::Alpha, channels) => target.store(row, channels - 1, [&samples]),
+                (Role::Color, 1 | 2) => target.store(row, 0, [&samples]),
+                (Role::Color, _) => target.store(row, 0, [&samples[..]; 3]),
+            }
         }
     }
 
@@ -216,7 +180,8 @@ impl Painter<'_> {
         };
         let mut upsampler = Upsampler::new(self.planes, self.upsampling);
         let mut samples = vec![0; band.width];
-        let [mut y, mut cb, mut cr, mut mixed] = [(); 4].map(|()| vec![0.0; band.width]);
+        let [mut y, mut cb, mut cr] = [(); 3].map(|()| vec![0.0; band.width]);
+        let mut rgb = [(); 3].map(|()| vec![0; band.width]);
         for row in 0..band.height {
             self.planes.load(0, band.top + row, band.left, &mut samples);
             luma.normalize(&samples, &mut y);
@@ -225,12 +190,14 @@ impl Painter<'_> {
                     .interpolated()
                     .normalize(&upsampler.row(plane, band.top + row)[band.left..], values);
             }
-            for (channel, [of_y, of_cb, of_cr]) in matrix.factors().into_iter().enumerate() {
-                for (mixed, ((y, cb), cr)) in mixed.iter_mut().zip(y.iter().zip(&cb).zip(&cr)) {
-                    *mixed = of_y * y + of_cb * cb + of_cr * cr;
-                }
-                target.store(row, channel, &mixed);
+            for (levels, [of_y, of_cb, of_cr]) in rgb.iter_mut().zip(matrix.factors()) {
+                let planes = y.iter().zip(&cb).zip(&cr);
+                target.quantize(
+                    planes.map(|((y, cb), cr)| of_y * y + of_cb * cb + of_cr * cr),
+                    levels,
+                );
             }
+            target.store(row, 0, rgb.each_ref().map(Vec::as_slice));
         }
     }
 
@@ -274,29 +241,5 @@ impl Painter<'_> {
             convert(&image, strip, row_len as u32, range, matrix).map_err(Error::damaged)?;
         }
         Ok(())
-    }
-}
-
-/// Divides colour by the alpha in the last channel.
-pub(crate) fn unpremultiply(target: &mut Target<'_>) {
-    let (len, full_scale) = (target.sample_len, target.full_scale() as u32);
-    let get = |sample: &[u8]| match *sample {
-        [first, second] => u32::from(u16::from_ne_bytes([first, second])),
-        _ => sample[0].into(),
-    };
-    let pixel_len = target.pixel_len();
-    for pixel in target.pixels.chunks_exact_mut(pixel_len) {
-        let (color, alpha) = pixel.split_at_mut(pixel_len - len);
-        let alpha = get(alpha);
-        for sample in color.chunks_exact_mut(len) {
-            let level = (get(sample) * full_scale + alpha / 2)
-                .checked_div(alpha)
-                .unwrap_or(0)
-                .min(full_scale);
-            match sample {
-                [byte] => *byte = level as u8,
-                _ => sample.copy_from_slice(&(level as u16).to_ne_bytes()),
-            }
-        }
     }
 }

@@ -5,11 +5,12 @@ use zt_core::{Context, Entry, Error, Result};
 use zt_picture::{Conversion, Region, Transform};
 
 use crate::coding::Coding;
-use crate::color::{Role, Target};
+use crate::color::Role;
 use crate::geometry::Geometry;
 use crate::items::Items;
 use crate::layer::{Layer, Layers};
 use crate::mosaic::{Mosaic, Tile};
+use crate::target::Target;
 
 pub(crate) struct Image {
     color: Mosaic,

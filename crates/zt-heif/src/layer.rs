@@ -6,10 +6,11 @@ use zt_picture::{Model, Picture, Region, Request, Transform};
 
 use crate::chroma::Upsampling;
 use crate::coding::{Codec, Coding};
-use crate::color::{Painter, Role, Target, unpremultiply};
+use crate::color::{Painter, Role};
 use crate::geometry::Geometry;
 use crate::planes::Planes;
 use crate::properties::Signal;
+use crate::target::Target;
 
 /// How one coded picture, grid or track is to be seen.
 #[derive(Clone)]
@@ -151,7 +152,7 @@ impl Layers {
             }
         }
         if divides {
-            unpremultiply(&mut target);
+            target.unpremultiply();
         }
         Ok(())
     }

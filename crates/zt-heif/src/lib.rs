@@ -24,6 +24,7 @@ mod mosaic;
 mod planes;
 mod properties;
 mod sequence;
+mod target;
 
 use zt_core::codec::Confidence;
 use zt_core::{Archive, Context, Format, Result, Source};

@@ -9,11 +9,12 @@ use zt_core::{Context, Error, ErrorKind, Result};
 use zt_picture::Region;
 
 use crate::coding::{Coding, decode_alone};
-use crate::color::{Role, Target};
+use crate::color::Role;
 use crate::items::Extents;
 use crate::layer::Layer;
 use crate::planes::{Plane, Planes, Sampling};
 use crate::properties::Signal;
+use crate::target::Target;
 
 /// Interpolated chroma reaches this far into the next tile.
 const REACH: usize = 1;
