@@ -14,7 +14,7 @@ mod transform;
 mod transformed;
 
 pub use animation::{Missing, Player, with_delays};
-pub use convert::{Conversion, Scaling};
+pub use convert::Conversion;
 pub use frames::{Stack, chosen_frame};
 pub use picture::{Model, Orientation, Picture};
 pub use region::Region;

@@ -53,10 +53,10 @@ impl Region {
         Self { top: self.top - outer.top, left: self.left - outer.left, ..self }
     }
 
-    /// The pixels that cover it in a picture that is smaller by these factors.
-    pub(crate) fn reduced(self, down: usize, across: usize) -> Self {
-        let reduce = |span: Range<usize>, by: usize| span.start / by..span.end.div_ceil(by);
-        Self::new(reduce(self.rows(), down), reduce(self.columns(), across))
+    /// The pixels that cover it in a picture that is `factor` times smaller.
+    pub(crate) fn reduced(self, factor: usize) -> Self {
+        let reduce = |span: Range<usize>| span.start / factor..span.end.div_ceil(factor);
+        Self::new(reduce(self.rows()), reduce(self.columns()))
     }
 
     pub(crate) fn transposed_if(self, transposes: bool) -> Self {

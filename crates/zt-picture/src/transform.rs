@@ -43,8 +43,8 @@ impl FromStr for Color {
     }
 }
 
-/// How a resize mixes pixels. Each is within 1 level of Pillow's filter of that name, and all but
-/// [`Nearest`](Self::Nearest) are antialiased.
+/// How a resize mixes pixels. On 8-bit samples each gives the values of Pillow's filter of that
+/// name, and all but [`Nearest`](Self::Nearest) are antialiased.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Filter {

@@ -81,8 +81,11 @@ fn walk(
             let control = control.ok_or_else(|| Error::damaged("an fcTL chunk is malformed"))?;
             frames.push(Frame { control, place: Place { offset: chunks.end(), is_frame: true } });
         } else if kind == fdAT {
-            // The data may then be another frame's, whole and with a right checksum.
-            check_number(&chunks.data(4)?).inspect_err(|_| drop(frames.pop()))?;
+            if let Err(error) = check_number(&chunks.data(4)?) {
+                // The data may then be another frame's, whole and with a right checksum.
+                frames.pop();
+                return Err(error);
+            }
         } else if kind == IDAT && !is_default_image(frames, header) {
             return Err(Error::damaged("an IDAT chunk belongs to a frame that it cannot hold"));
         }

@@ -29,11 +29,10 @@ fn colours_convert_exactly_as_in_pillow() {
 }
 
 #[test]
-fn resizing_is_within_one_level_of_pillow() {
+fn resizing_equals_pillow_in_8_bits_and_is_within_one_level_in_16() {
     for (name, size, want) in references("resize") {
         let got = decode_with(Transform::new().resize(want.shape()[0], want.shape()[1]), &name);
         match name.as_str() {
-            "gray" | "rgb" => assert!(largest_difference(&got, &want) <= 1, "{name} {size}"),
             "type0_16" => {
                 let pairs = got.as_slice::<u16>().unwrap().iter().zip(want.as_slice().unwrap());
                 assert!(pairs.map(|(a, b)| a.abs_diff(*b)).max() <= Some(1), "{size}");
@@ -44,13 +43,12 @@ fn resizing_is_within_one_level_of_pillow() {
 }
 
 #[test]
-fn every_filter_is_within_one_level_of_pillow() {
+fn the_other_filters_give_exactly_what_pillow_does() {
     for (name, filter, want) in references("filter") {
         let (filter, _size) = filter.split_once(' ').unwrap();
         let resize = Transform::new().resize(want.shape()[0], want.shape()[1]);
         let got = decode_with(resize.filter(filter.parse().unwrap()), &name);
-        let levels = u8::from(filter != "nearest" && name != "rgba");
-        assert!(largest_difference(&got, &want) <= levels, "{name} {filter}");
+        assert_eq!(largest_difference(&got, &want), 0, "{name} {filter}");
     }
 }
 

@@ -7,7 +7,6 @@ use zt_core::codec::Buffer;
 use zt_core::{Attributes, Axis, Context, DType, Error, Result, Value};
 
 use super::plan::{self, Framing, Plan, Step};
-use super::scaling::Scaling;
 use super::view::View;
 use super::{color, orient, resize};
 use crate::picture::{Model, Orientation, Picture};
@@ -63,8 +62,8 @@ impl Conversion {
         if !(1..=self.max_reduction()).contains(&factor) {
             return Err(Error::invalid(format!("the picture cannot be reduced {factor} times")));
         }
-        let Region { height, width, .. } = Region::whole(&self.stored).reduced(factor, factor);
-        let framing = Framing { crop: self.framing.crop.reduced(factor, factor), ..self.framing };
+        let Region { height, width, .. } = Region::whole(&self.stored).reduced(factor);
+        let framing = Framing { crop: self.framing.crop.reduced(factor), ..self.framing };
         Self::framed(Picture { height, width, ..self.stored }, self.transform, framing)
     }
 
@@ -84,23 +83,6 @@ impl Conversion {
             ));
         }
         Ok(Self { input, ..self })
-    }
-
-    /// The crop and the resize, for a decoder that makes them before it has whole pixels, and the
-    /// conversion that does the rest from their result. `None` if nothing is resized.
-    ///
-    /// # Errors
-    /// As [`new`](Self::new).
-    pub fn split_scaling(&self) -> Result<Option<(Scaling, Self)>> {
-        if !self.framing.resizes() {
-            return Ok(None);
-        }
-        let Framing { crop, height, width } = self.framing;
-        let filter = plan::filter(&self.stored, &Request::of(self.transform));
-        let scaled = Picture { height, width, ..self.stored.clone() };
-        let framing = Framing::whole(&scaled);
-        let rest = Self::framed(scaled, self.transform, framing)?;
-        Ok(Some((Scaling { region: crop, height, width, filter }, rest)))
     }
 }
 

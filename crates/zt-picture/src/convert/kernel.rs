@@ -14,26 +14,29 @@ pub(super) struct Kernel {
     pub(super) filter: Filter,
     /// How many pixels there are to draw on.
     pub(super) from: usize,
-    /// Where among them the picture starts, and how many it spans. A subsampled plane may start
-    /// and end within a pixel.
-    pub(super) start: f64,
-    pub(super) span: f64,
     pub(super) to: usize,
     /// The resized pixels that are wanted.
     pub(super) kept: Range<usize>,
 }
 
+/// The resizing of the height or of the width.
+#[derive(Clone, Copy)]
+pub(super) enum Pass<'a> {
+    Down(&'a Kernel),
+    Across(&'a Kernel),
+}
+
 impl Kernel {
     pub(super) fn new(filter: Filter, from: usize, to: usize, kept: Range<usize>) -> Self {
-        Self { filter, from, start: 0.0, span: from as f64, to, kept }
+        Self { filter, from, to, kept }
     }
 
-    pub(super) fn is_identity(&self) -> bool {
-        self.start == 0.0 && self.span == self.to as f64
+    fn is_identity(&self) -> bool {
+        self.from == self.to
     }
 
-    pub(super) fn scale(&self) -> f64 {
-        self.span / self.to as f64
+    fn scale(&self) -> f64 {
+        self.from as f64 / self.to as f64
     }
 
     /// The pixels that the kept ones draw on. A resize is given only these.
@@ -42,16 +45,6 @@ impl Kernel {
             return self.kept.clone();
         }
         self.taps(self.kept.start).start..self.taps(self.kept.end - 1).end
-    }
-
-    /// Where the kept pixels start and end, counted from the start of the reach.
-    pub(super) fn edges(&self) -> Range<f64> {
-        let reach = self.reach();
-        let edge = |position: usize| {
-            let edge = self.start + position as f64 * self.scale() - reach.start as f64;
-            edge.clamp(0.0, reach.len() as f64)
-        };
-        edge(self.kept.start)..edge(self.kept.end)
     }
 
     /// For each kept pixel, the nearest one, counted from the start of the reach.
@@ -83,7 +76,7 @@ impl Kernel {
     }
 
     fn centre(&self, position: usize) -> f64 {
-        self.start + (position as f64 + 0.5) * self.scale()
+        (position as f64 + 0.5) * self.scale()
     }
 
     /// The filter widens as the picture shrinks, which is what antialiases it.

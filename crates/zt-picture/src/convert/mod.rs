@@ -4,14 +4,13 @@ mod color;
 mod conversion;
 mod depth;
 mod finish;
+mod fixed;
 mod kernel;
 mod orient;
 mod plan;
 mod resize;
 mod sample;
-mod scaling;
 mod view;
 mod weigh;
 
 pub use self::conversion::Conversion;
-pub use self::scaling::Scaling;

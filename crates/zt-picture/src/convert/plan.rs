@@ -64,12 +64,7 @@ impl Framing {
         Ok(Self { crop: as_stored(crop, orientation, Region::whole(stored)), height, width })
     }
 
-    /// All of `picture`, at its own size.
-    pub(super) fn whole(picture: &Picture) -> Self {
-        Self { crop: Region::whole(picture), height: picture.height, width: picture.width }
-    }
-
-    pub(super) fn resizes(&self) -> bool {
+    fn resizes(&self) -> bool {
         (self.crop.height, self.crop.width) != (self.height, self.width)
     }
 }
@@ -174,7 +169,7 @@ fn middle(len: usize, wanted: usize) -> Range<usize> {
 }
 
 /// Indices and truth values cannot be mixed.
-pub(super) fn filter(picture: &Picture, request: &Request) -> Filter {
+fn filter(picture: &Picture, request: &Request) -> Filter {
     let is_label = picture.dtype == DType::BOOL || matches!(picture.model, Model::Palette(_));
     if is_label { Filter::Nearest } else { request.filter }
 }

@@ -1,21 +1,11 @@
-//! Resizes samples of any type and any number of channels, with Pillow's arithmetic.
+//! Resizes samples of any type and any number of channels, in floating point.
 
 use zt_core::Result;
 
-use super::kernel::Kernel;
+use super::kernel::Pass;
 use super::sample::{Sample, samples, samples_mut, with_sample};
 use super::view::View;
 use crate::picture::Picture;
-
-/// The unit of the fixed-point weights that Pillow applies to 8-bit samples.
-const WEIGHT_UNIT: f64 = (1 << 22) as f64;
-
-/// The resizing of the height or of the width.
-#[derive(Clone, Copy)]
-pub(super) enum Pass<'a> {
-    Down(&'a Kernel),
-    Across(&'a Kernel),
-}
 
 /// Goes from `source` through `halfway`, which `between` describes, to `target`.
 pub(super) fn resize(
@@ -44,16 +34,6 @@ fn resize_as<T: Sample>(
     Ok(())
 }
 
-fn weights<T: Sample>(kernel: &Kernel, index: usize) -> (usize, Vec<f64>) {
-    let (first, mut weights) = kernel.weights(index);
-    if size_of::<T>() == 1 {
-        weights
-            .iter_mut()
-            .for_each(|weight| *weight = (*weight * WEIGHT_UNIT).round() / WEIGHT_UNIT);
-    }
-    (first, weights)
-}
-
 fn run<T: Sample>(
     pass: Pass<'_>,
     source: View<'_>,
@@ -74,7 +54,7 @@ fn run<T: Sample>(
         Pass::Down(kernel) => {
             let mut sums = vec![0.0; source.region.width * channels];
             for (y, row) in target.chunks_exact_mut(sums.len()).enumerate() {
-                let (first, weights) = weights::<T>(kernel, y);
+                let (first, weights) = kernel.weights(y);
                 sums.fill(0.0);
                 for (tap, weight) in (first..).zip(weights) {
                     load(tap, &mut values)?;
@@ -84,7 +64,7 @@ fn run<T: Sample>(
             }
         }
         Pass::Across(kernel) => {
-            let columns: Vec<_> = (0..kernel.kept.len()).map(|x| weights::<T>(kernel, x)).collect();
+            let columns: Vec<_> = (0..kernel.kept.len()).map(|x| kernel.weights(x)).collect();
             for (y, row) in target.chunks_exact_mut(columns.len() * channels).enumerate() {
                 load(y, &mut values)?;
                 for (pixel, (first, weights)) in row.chunks_exact_mut(channels).zip(&columns) {

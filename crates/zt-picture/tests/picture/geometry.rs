@@ -1,7 +1,7 @@
 //! Crops, flips and frames equal slices of the picture that has none.
 
 use zt_core::Axis::{Channel, Frame, Height, Width};
-use zt_core::{Context, DType, ErrorKind};
+use zt_core::{DType, ErrorKind};
 use zt_picture::{Color, Conversion, Filter, Model, Orientation, Picture, Region, Transform};
 
 use crate::pictures::*;
@@ -45,8 +45,7 @@ fn a_centre_crop_is_a_slice_of_the_resized_picture() {
             let resize = Transform::new().orient(true).resize(23, 70).filter(filter);
             // torchvision rounds the margins 7.5 and 30.5 to 8 and 30.
             let want = slice(&read(&picture, resize), "8:16, 30:39");
-            let levels = u8::from(picture.model == Model::Rgb && filter != Filter::Nearest);
-            assert_close(read(&picture, resize.center_crop(8, 9)).bytes(), want.bytes(), levels);
+            assert_eq!(read(&picture, resize.center_crop(8, 9)), want);
         }
     }
 }
@@ -83,30 +82,6 @@ fn a_decoder_may_give_only_the_region_that_is_needed() {
         Ok(())
     });
     assert_eq!(entry.unwrap().read().unwrap(), read(&turned(6), transform));
-}
-
-#[test]
-fn a_plane_that_is_scaled_first_gives_the_same_picture() {
-    let picture = Picture { model: Model::Gray, ..turned(3) };
-    let transform = Transform::new().orient(true).crop(2, 3, 30, 40).resize(12, 17).flip(true);
-    let conversion = Conversion::new(&picture, transform).unwrap();
-    let ((scaling, rest), context) = (conversion.split_scaling().unwrap().unwrap(), Context::new());
-    let (plane, mut found) = (noise(37 * 52), [0; 12 * 17]);
-    let scale =
-        |out: &mut [u8]| scaling.resize_plane(&plane, 52, &DType::U8, (0, 0), out, &context);
-    rest.fill(&mut found, &context, scale).unwrap();
-    assert_close(&found, read(&picture, transform).bytes(), 1);
-}
-
-#[test]
-fn a_subsampled_plane_is_placed_between_its_pixels() {
-    let transform = Transform::new().crop(0, 3, 2, 8).resize(1, 4);
-    let (scaling, _) =
-        Conversion::new(&rgb(2, 16), transform).unwrap().split_scaling().unwrap().unwrap();
-    // A ramp of 10 a pixel, in a row whose padding is missing.
-    let (ramp, mut found) = ([10, 30, 50, 70, 90, 110, 130, 150], [0; 4]);
-    scaling.resize_plane(&ramp, 32, &DType::U8, (1, 1), &mut found, &Context::new()).unwrap();
-    assert_eq!(found, [40, 60, 80, 100]);
 }
 
 #[test]

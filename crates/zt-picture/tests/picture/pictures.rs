@@ -37,10 +37,3 @@ pub(crate) fn row_with<T: Element>(transform: Transform, model: Model, samples: 
     });
     entry.unwrap().read().unwrap()
 }
-
-#[track_caller]
-pub(crate) fn assert_close(found: &[u8], want: &[u8], levels: u8) {
-    assert_eq!(found.len(), want.len());
-    let largest = found.iter().zip(want).map(|(a, b)| a.abs_diff(*b)).max();
-    assert!(largest <= Some(levels), "{largest:?}");
-}
