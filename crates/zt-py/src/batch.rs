@@ -218,7 +218,8 @@ impl Batches {
 
     /// The threads may be reading through fsspec, and so need the GIL in order to end.
     fn close(&self, py: Python<'_>) {
-        py.detach(|| drop(self.0.lock().unwrap_or_else(PoisonError::into_inner).take()));
+        // At exit a daemon thread may be inside `__next__`, waiting on its sources for ever.
+        py.detach(|| drop(self.0.try_lock().map(|mut stream| stream.take())));
     }
 }
 

@@ -173,6 +173,24 @@ def test_batches_and_members_take_a_filesystems_urls(bucket, noise):
     assert_array_equal([zt.load(member) for _, member in zt.members("bucket://b/a.tar", **KEY)], pictures)
 
 
+def test_a_program_may_end_while_a_stream_reads_from_a_filesystem(run_script):
+    script = """
+        import itertools, threading, fsspec, numpy as np, zt
+        fsspec.filesystem("memory").pipe("/a.png", zt.encode(np.zeros((300, 300, 3), "u1"), "png"))
+        is_waiting = threading.Event()
+
+        def stalled():
+            is_waiting.set()
+            yield threading.Event().wait()
+
+        threading.Thread(target=next, args=[zt.batches(stalled(), 2)], daemon=True).start()
+        is_waiting.wait()
+        stream = zt.batches(itertools.repeat("memory://a.png"), 200)
+        print(len(next(stream).array))
+    """
+    assert [run_script(script) for _ in range(3)] == ["200"] * 3
+
+
 def test_chained_and_local_filesystems_are_read(tmp_path):
     with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_DEFLATED) as folder:
         folder.writestr("a.npy", NPY)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import weakref
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -56,7 +57,11 @@ def batches(
     `sources`, which is advanced only on the caller's thread. Closing or dropping the generator
     stops its threads.
     """
-    return _closing(_zt.Batches(_checked(sources), size, threads, **batch_options(resize, on_error, options)))
+    stream = _zt.Batches(_checked(sources), size, threads, **batch_options(resize, on_error, options))
+    generator = _closing(stream)
+    # This also runs at exit, while threads that read through fsspec can still take the GIL and end.
+    weakref.finalize(generator, stream.close)
+    return generator
 
 
 def members(source: Source, **options: Unpack[SourceOptions]) -> Iterator[tuple[str, _zt.Member]]:
