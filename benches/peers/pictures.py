@@ -143,7 +143,13 @@ ROWS = {
         "AVIF decode, 1920x1080", data.AVIF, load, {"Pillow": pillow_avif}, 1, Path.read_bytes, tolerance=1
     ),
     "heic-decode": Row(
-        "HEIC decode, 1920x1080", data.HEIC, load, {"pillow-heif": pillow_heif}, 1, Path.read_bytes, tolerance=1
+        "HEIC decode, 1920x1080",
+        data.HEIC,
+        load,
+        {"pillow-heif": pillow_heif},
+        1,
+        Path.read_bytes,
+        tolerance=1,
     ),
     "threads-tiff": on_two_threads("TIFF deflate tiles", data.TILES),
     "threads-dicom": on_two_threads("DICOM JPEG-LS frames", data.DICOM),

@@ -46,10 +46,29 @@ pub(crate) fn readable(archive: &Archive) -> Result<Vec<(&zt::Entry, Tensor)>> {
 }
 
 /// These state no length, so one that ends between two frames is whole.
-const UNSIZED: [&str; 6] = ["audio/aac.aac", "audio/ac3.ac3", "audio/amr.amr", "audio/layer2.mp2", "video/streamed.avi", "video/streamed.mkv"];
+const UNSIZED: [&str; 10] = [
+    "audio/aac.aac",
+    "audio/ac3.ac3",
+    "audio/amr.amr",
+    "audio/layer2.mp2",
+    "video/needs_ffmpeg_h264.ts",
+    "video/needs_ffmpeg_hevc.m2ts",
+    "video/needs_ffmpeg_mpeg2.mpg",
+    "video/recording.mp4",
+    "video/streamed.avi",
+    "video/streamed.mkv",
+];
 
+/// Such a movie is what copying only its first packets gives, so it may lack the B-frames that
+/// are shown before its last frame.
 pub(crate) fn is_a_whole_shorter_stream(path: &Path, found: &Tensor, whole: &Tensor) -> bool {
-    UNSIZED.iter().any(|name| path.ends_with(name)) && whole.bytes().starts_with(found.bytes())
+    let row_len = whole.bytes().len() / whole.shape().first().map_or(1, |&rows| rows.max(1));
+    let mut rows = whole.bytes().chunks(row_len.max(1));
+    let is_movie = path.parent().is_some_and(|folder| folder.ends_with("video"));
+    UNSIZED.iter().any(|name| path.ends_with(name))
+        && found.warnings().is_empty()
+        && (whole.bytes().starts_with(found.bytes())
+            || is_movie && found.bytes().chunks(row_len.max(1)).all(|row| rows.any(|it| it == row)))
 }
 
 /// SplitMix64.

@@ -2,10 +2,16 @@
 
 use serde_json::Value;
 
-use crate::shell::{Result, cargo, output, run};
+use crate::shell::{self, Result, cargo, output, run};
 
 /// Crates of the workspace that are not libraries for users.
-const NOT_LIBRARIES: [&str; 5] = ["xtask", "zt-benches", "zt-cli", "zt-py", "zt-tests"];
+const NOT_LIBRARIES: [&str; 6] = ["xtask", "zt-benches", "zt-capi", "zt-cli", "zt-py", "zt-tests"];
+
+/// Features that need more than Rust and a C compiler; `lint --ffmpeg` covers them.
+const NOT_PLAIN: [&str; 3] = ["ffmpeg", "ffmpeg-bundled", "h264-encode"];
+
+/// A crate outside the workspace, which adds a format of its own with features that need no C.
+const OUTSIDE: &str = "crates/zt-io/examples/idx";
 
 /// All that a build with only the `npy` feature may hold of the workspace.
 const NPY_CRATES: [&str; 3] = ["zt-core", "zt-io", "zt-npy"];
@@ -29,15 +35,27 @@ pub(crate) fn check() -> Result {
         if name == "zt-io" {
             alone("--no-default-features")?;
             let features = package["features"].as_object().ok_or("cargo lists no features")?.keys();
-            // The `ffmpeg` feature needs a system library; `lint --ffmpeg` covers it.
             for feature in features.filter(|name| {
-                !name.starts_with('_') && !["default", "ffmpeg"].contains(&name.as_str())
+                !name.starts_with('_') && *name != "default" && !NOT_PLAIN.contains(&name.as_str())
             }) {
                 alone(&format!("--no-default-features --features {feature}"))?;
             }
         }
     }
-    check_npy_only()
+    check_npy_only()?;
+    check_outside()
+}
+
+fn check_outside() -> Result {
+    // The workspace's lock file holds the example to the versions that are tested.
+    std::fs::copy(
+        shell::root().join("Cargo.lock"),
+        shell::root().join(OUTSIDE).join("Cargo.lock"),
+    )?;
+    let mut example = cargo(&format!("run -q --manifest-path {OUTSIDE}/Cargo.toml --target-dir"));
+    // A build script that called a C compiler would fail.
+    run(example.arg(shell::target().join("outside")).env("CC", "false"))?;
+    run(&mut cargo(&format!("fmt --check --manifest-path {OUTSIDE}/Cargo.toml")))
 }
 
 fn check_npy_only() -> Result {

@@ -6,7 +6,7 @@ use zt::{Context, DType, Error, Limits, OpenOptions, Result, SaveOptions};
 
 const OPENING: &str = "format, dtype, names, strip_prefix, salvage, map, threads, max_decoded_bytes, \
     max_header_bytes, max_entries, max_depth, frame, orient, color, crop, resize, filter, draft, \
-    center_crop, flip, normalize, channels_first, masks, seconds, rate, mono, frames and fps, and \
+    center_crop, flip, normalize, channels_first, masks, seconds, rate, mono, frames, fps and rescale, and \
     with the \"http\" feature header, timeout and retries";
 
 const SAVING: &str =
@@ -153,6 +153,7 @@ fn reading(options: OpenOptions, setting: Setting<'_>) -> Result<OpenOptions> {
         "mono" => options.mono(setting.flag()?),
         "frames" => options.frames(setting.number()?),
         "fps" => options.fps(setting.number()?),
+        "rescale" => options.rescale(setting.flag()?),
         _ => return Err(setting.unknown(OPENING)),
     })
 }

@@ -188,6 +188,26 @@ impl Timing {
 }
 
 #[derive(Args)]
+#[command(next_help_heading = "Scans")]
+pub(crate) struct Scans {
+    /// Give DICOM and NIfTI as float32, with their slope and intercept applied
+    #[arg(long)]
+    rescale: bool,
+    /// Make this window of a DICOM's rescaled values black to white: 40,400 or stored
+    #[cfg(feature = "dicom")]
+    #[arg(long, value_name = "CENTER,WIDTH", allow_hyphen_values = true, value_parser = values::window)]
+    window: Option<zt::dicom::Window>,
+}
+
+impl Scans {
+    pub(crate) fn apply(&self, options: OpenOptions) -> OpenOptions {
+        #[cfg(feature = "dicom")]
+        let options = set(options, self.window, OpenOptions::window);
+        options.rescale(self.rescale)
+    }
+}
+
+#[derive(Args)]
 pub(crate) struct Cast {
     /// Cast to this type, such as float16; quantized blocks are dequantized
     #[arg(long, value_parser = values::dtype)]

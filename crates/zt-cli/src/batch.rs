@@ -10,7 +10,7 @@ use zt::codec::{Sink, save_with};
 use zt::npy::RowWriter;
 use zt::{BatchOptions, Error, ErrorKind, OpenOptions, Result, Tensor};
 
-use crate::arguments::{Cast, Pictures, Setup, Timing, set};
+use crate::arguments::{Cast, Pictures, Scans, Setup, Timing, set};
 use crate::inputs::{self, Input};
 use crate::{Status, terminal, values};
 
@@ -49,6 +49,8 @@ pub(crate) struct Batch {
     pictures: Pictures,
     #[command(flatten)]
     timing: Timing,
+    #[command(flatten)]
+    scans: Scans,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
@@ -81,7 +83,8 @@ struct Tally {
 
 impl Batch {
     pub(crate) fn run(&self, setup: &Setup) -> Result<Status> {
-        let opening = self.timing.apply(self.pictures.apply(setup.opening.clone()));
+        let opening =
+            self.timing.apply(self.pictures.apply(self.scans.apply(setup.opening.clone())));
         let options = BatchOptions::new(set(opening, self.cast.dtype.clone(), OpenOptions::dtype));
         let options = set(options, self.name.as_deref(), BatchOptions::name);
         let options =

@@ -8,7 +8,7 @@ use zt::{
     Selection, Source, Tensor,
 };
 
-use crate::arguments::{Cast, Pictures, Setup, Timing, set};
+use crate::arguments::{Cast, Pictures, Scans, Setup, Timing, set};
 use crate::inputs::Input;
 use crate::{Status, terminal, values};
 
@@ -43,6 +43,12 @@ pub(crate) struct Convert {
     #[command(flatten)]
     timing: Timing,
     #[command(flatten)]
+    scans: Scans,
+    /// Stack the DICOM slices of a folder or a zip; give a number or a UID if it has several series
+    #[cfg(feature = "dicom")]
+    #[arg(long, value_name = "SERIES")]
+    series: Option<Option<String>>,
+    #[command(flatten)]
     encoding: Encoding,
 }
 
@@ -61,6 +67,9 @@ struct Encoding {
     /// The compression level of PNG and TIFF, 0 to 9
     #[arg(long, value_parser = clap::value_parser!(u8).range(0..=9))]
     level: Option<u8>,
+    /// The first three rows of a NIfTI volume's affine: 2,0,0,-90,0,2,0,-126,0,0,2,-72
+    #[arg(long, value_name = "NUMBERS", allow_hyphen_values = true, value_parser = values::affine)]
+    affine: Option<[[f64; 4]; 3]>,
     /// Split safetensors into shards of at most this size, such as 5G, with an index
     #[arg(long, value_name = "BYTES", value_parser = values::bytes)]
     max_shard_bytes: Option<u64>,
@@ -74,6 +83,7 @@ impl Encoding {
         let options = SaveOptions::new().context(context.clone()).compress(self.compress);
         let options = set(options, self.format.as_deref(), SaveOptions::format);
         let options = set(options, self.quality, SaveOptions::quality);
+        let options = set(options, self.affine, SaveOptions::affine);
         let options = set(options, self.level, SaveOptions::level);
         let options = set(options, self.max_shard_bytes, SaveOptions::max_shard_bytes);
         set(options, self.zt_version.as_deref(), SaveOptions::version)
@@ -103,6 +113,10 @@ impl Convert {
             None => options.open(&input),
         };
         let (opening, saving, resamples) = self.share_out(setup, saving, source.as_ref())?;
+        let opening = self.scans.apply(opening);
+        #[cfg(feature = "dicom")]
+        let opening =
+            set(opening, self.series.as_ref(), |options, it| options.series(it.as_deref()));
         let names = Some(&self.name).filter(|names| !names.is_empty());
         let archive =
             open(&set(opening, names, OpenOptions::names).strip_prefix(self.strip_prefix))?;
@@ -189,6 +203,15 @@ impl Convert {
             }
             if let Some(take) = &self.take {
                 entry = entry.select(take.clone())?;
+            }
+            if !is_whole && entry.attributes().get("affine").is_some() {
+                terminal::note("zt: the affine is that of the whole volume, so the part has none");
+                let kept = entry
+                    .attributes()
+                    .iter()
+                    .filter(|(name, _)| !["affine", "spacing"].contains(name));
+                let kept = kept.map(|(name, value)| (name, value.clone())).collect();
+                entry = entry.with_attributes(kept);
             }
             chosen.push(entry)?;
         }

@@ -44,9 +44,9 @@ enum Command {
     /// Decode files whole and check every checksum
     Verify(verify::Verify),
     /// Convert a file, or a part of it, to another format
-    Convert(convert::Convert),
+    Convert(Box<convert::Convert>),
     /// Decode images, sounds or clips into one array
-    Batch(batch::Batch),
+    Batch(Box<batch::Batch>),
     /// Compare the arrays of two files, whatever their formats
     Diff(diff::Diff),
     /// Draw a contact sheet, a heat map or a waveform as a PNG

@@ -42,6 +42,22 @@ pub(crate) fn normalization(text: &str) -> Parsed<[Vec<f64>; 2]> {
     lists.ok_or("expected means, a colon and standard deviations, such as 0.5,0.5,0.5:0.2,0.2,0.2")
 }
 
+#[cfg(feature = "dicom")]
+pub(crate) fn window(text: &str) -> Parsed<zt::dicom::Window> {
+    match list(text).as_deref() {
+        _ if text == "stored" => Ok(zt::dicom::Window::Stored),
+        Some(&[center, width]) => Ok(zt::dicom::Window::At { center, width }),
+        _ => Err("expected a centre and a width, such as 40,400, or stored"),
+    }
+}
+
+pub(crate) fn affine(text: &str) -> Parsed<[[f64; 4]; 3]> {
+    match list(text).as_deref().map(<[f64]>::as_chunks) {
+        Some((&[x, y, z] | &[x, y, z, [0.0, 0.0, 0.0, 1.0]], [])) => Ok([x, y, z]),
+        _ => Err("expected the 12 numbers of three rows, with commas between"),
+    }
+}
+
 pub(crate) fn areas(text: &str) -> Parsed<(f64, f64)> {
     let areas = text
         .split_once([':', ','])

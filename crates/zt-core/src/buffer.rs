@@ -12,7 +12,7 @@ use crate::{Element, Error, ErrorKind, Result};
 const HUGE_PAGE: usize = 2 << 20;
 
 /// From this size on, faulting in small pages costs more than the copy that fills them.
-const HUGE_BUFFER: usize = 2 * HUGE_PAGE;
+const HUGE_BUFFER: usize = HUGE_PAGE;
 
 trait Owner: Send + Sync {
     fn bytes(&self) -> &[u8];

@@ -8,10 +8,12 @@
 
 mod deflate;
 mod inflate;
+mod measured;
 mod stream;
 
 pub use deflate::{Deflater, deflate_segment};
 pub use inflate::{End, Inflated, Inflater};
+pub use measured::measured_layout;
 pub use stream::{Deflated, Stream};
 
 /// What stands around a deflate stream.

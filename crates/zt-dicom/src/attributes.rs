@@ -7,9 +7,15 @@ use crate::tag::{self, Tag};
 
 type Parse = fn(&str) -> Option<Value>;
 
-const REPORTED: [(Tag, &str, Parse); 16] = [
+/// What turns stored values into real ones, and so no longer holds once it has been applied.
+pub(crate) const SCALING: [&str; 2] = ["rescale_slope", "rescale_intercept"];
+
+const REPORTED: [(Tag, &str, Parse); 19] = [
     (tag::TRANSFER_SYNTAX, "transfer_syntax", code),
     (tag::MODALITY, "modality", code),
+    (tag::IMAGE_TYPE, "image_type", code),
+    (tag::SERIES_UID, "series_uid", code),
+    (tag::SERIES_NUMBER, "series_number", integer),
     (tag::PHOTOMETRIC_INTERPRETATION, "photometric_interpretation", code),
     (tag::RESCALE_SLOPE, "rescale_slope", decimals),
     (tag::RESCALE_INTERCEPT, "rescale_intercept", decimals),

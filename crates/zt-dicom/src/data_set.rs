@@ -11,6 +11,7 @@ use crate::tag::{self, Tag};
 
 pub(crate) const PREAMBLE_LEN: usize = 128;
 pub(crate) const PREFIX: [u8; 4] = *b"DICM";
+pub(crate) const NO_IMAGE: &str = "this DICOM file holds no image";
 
 /// The functional groups that hold attributes (PS3.3 C.7.6.16.2).
 const FUNCTIONAL_GROUPS: [Tag; 5] = [
@@ -157,7 +158,7 @@ impl Walk<'_> {
         Err(if self.values.contains_key(&(Scope::Top, tag::BITS_ALLOCATED)) {
             Error::damaged("it describes an image but ends before the pixel data")
         } else {
-            Error::unsupported("this DICOM file holds no image")
+            Error::unsupported(NO_IMAGE)
         })
     }
 
@@ -169,6 +170,11 @@ impl Walk<'_> {
         scope: Scope,
         depth: usize,
     ) -> Result<()> {
+        if (scope, element.tag) == (Scope::Top, tag::MODALITY_LUT_SEQUENCE) && element.len.is_none()
+        {
+            // Only that it is there matters.
+            self.values.insert((scope, element.tag), vec![vec![0]]);
+        }
         let inner = match (scope, element.tag) {
             (Scope::Top, tag::SHARED_FUNCTIONAL_GROUPS) => Scope::Shared,
             (Scope::Top, tag::PER_FRAME_FUNCTIONAL_GROUPS) => Scope::PerFrame,

@@ -4,14 +4,15 @@ use std::sync::Arc;
 
 use zt_core::Axis::{Channel, Frame, Height, Width};
 use zt_core::codec::Confidence;
-use zt_core::{Archive, Axis, Context, Format, Limits, Result, Source};
+use zt_core::{Archive, Attributes, Axis, Context, Error, Format, Limits, Result, Source, Value};
 use zt_picture::{Color, Model, Picture, Request, Transform};
 
 use crate::data_set::{self, DataSet, PREAMBLE_LEN, PREFIX};
 use crate::elements::Elements;
 use crate::frames::Frames;
+use crate::levels::{Levels, Window};
 use crate::pixels::{Photometric, Pixels};
-use crate::{attributes, palette};
+use crate::{attributes, palette, tag};
 
 /// How many well-formed elements must open a file that has no signature.
 const SNIFFED_ELEMENTS: usize = 4;
@@ -21,7 +22,9 @@ const SNIFFED_ELEMENTS: usize = 4;
 /// Opening stops where the pixel data starts, and a selection decodes only its frames.
 #[derive(Clone, Debug, Default)]
 pub struct Dicom {
-    transform: Transform,
+    pub(crate) transform: Transform,
+    rescale: bool,
+    window: Option<Window>,
 }
 
 impl Dicom {
@@ -31,10 +34,60 @@ impl Dicom {
     }
 
     /// Sets what to change while decoding. A colour applies the palette of PALETTE COLOR and
-    /// inverts MONOCHROME1, but applies no rescale or window.
+    /// inverts MONOCHROME1, and with no [`window`](Self::window) takes the whole range of the stored bits.
     #[must_use]
     pub fn transform(self, transform: Transform) -> Self {
-        Self { transform }
+        Self { transform, ..self }
+    }
+
+    /// Reads `float32` values with each frame's slope and intercept applied, such as Hounsfield units.
+    #[must_use]
+    pub fn rescale(self, rescale: bool) -> Self {
+        Self { rescale, ..self }
+    }
+
+    /// Makes this window of the rescaled values the whole range of the transform's colour.
+    #[must_use]
+    pub fn window(self, window: Window) -> Self {
+        Self { window: Some(window), ..self }
+    }
+
+    pub(crate) fn applies_scaling(&self) -> bool {
+        self.rescale || self.window.is_some()
+    }
+
+    /// What the options do to the stored values, if anything. `picture` becomes the result.
+    fn levels(
+        &self,
+        data_set: &DataSet,
+        picture: &mut Picture,
+        found: [&Attributes; 2],
+    ) -> Result<Option<Levels>> {
+        let color = Request::of(self.transform).color;
+        if !self.applies_scaling() {
+            return Ok(None);
+        } else if !matches!(picture.model, Model::Gray) {
+            return Err(Error::invalid(
+                "the rescale and window options apply only to grey pictures",
+            ));
+        } else if self.window.is_some() && color.is_none() {
+            return Err(Error::invalid("the window option needs the color option"));
+        } else if data_set.bytes(tag::MODALITY_LUT_SEQUENCE).is_some_and(|table| !table.is_empty())
+        {
+            return Err(Error::unsupported(
+                "the real values come from a Modality LUT, which is not applied",
+            ));
+        }
+        let found =
+            found.into_iter().flat_map(Attributes::iter).map(|(name, value)| (name, value.clone()));
+        let levels = Levels::new(
+            found.collect(),
+            picture.dtype.clone(),
+            self.window,
+            color == Some(Color::Rgb16),
+        )?;
+        (picture.dtype, picture.bits) = (levels.dtype.clone(), 8 * levels.dtype.size() as u32);
+        Ok(Some(levels))
     }
 
     /// The transform, made to keep the indices of a palette unless it asks for a colour.
@@ -68,20 +121,37 @@ impl Format for Dicom {
         let data_set = DataSet::read(source, attributes::is_reported, context)?;
         let frames = Arc::new(Frames::new(&data_set, context)?);
         let count = frames.pixels.frames;
-        let picture = picture(&data_set, &frames.pixels);
+        let mut found = Attributes::new();
+        let by_frame = attributes::add(&data_set, count, &mut found);
+        let mut picture = picture(&data_set, &frames.pixels);
+        let levels = self.levels(&data_set, &mut picture, [&found, &by_frame])?;
         let (transform, decoder) = (self.transform_for(&picture), frames.clone());
+        let fill =
+            move |frame, output: &mut [u8], decode: &mut dyn FnMut(&mut [u8]) -> Result<()>| {
+                match &levels {
+                    Some(levels) => levels.fill(frame, output, decode),
+                    None => decode(output),
+                }
+            };
         let mut entry = if count == 1 {
             picture.still_by_rows(transform, move |output, intact, context| {
-                decoder.decode_by_rows(0, output, &mut intact.end, context)
+                fill(0, output, &mut |stored| {
+                    decoder.decode_by_rows(0, stored, &mut intact.end, context)
+                })
             })?
         } else {
             picture.frames(transform, count, move |index, output, context| {
-                decoder.decode(index, output, context)
+                fill(index, output, &mut |stored| decoder.decode(index, stored, context))
             })?
         };
-        let mut attributes = entry.attributes().clone();
-        let by_frame = attributes::add(&data_set, count, &mut attributes);
-        if self.transform == Transform::new() {
+        let is_kept = |(name, _): &(&str, &Value)| {
+            !self.applies_scaling() || !attributes::SCALING.iter().any(|it| name.starts_with(it))
+        };
+        let owned = |(name, value): (&str, &Value)| (name.to_owned(), value.clone());
+        let attributes =
+            entry.attributes().iter().chain(found.iter()).filter(is_kept).map(owned).collect();
+        let by_frame = by_frame.iter().filter(is_kept).map(owned).collect();
+        if self.transform == Transform::new() && !self.applies_scaling() {
             let shape = entry.exact_shape()?;
             entry = frames.raw(&shape).map_or(entry, |raw| raw.with_axes(axes(shape.len())));
         }

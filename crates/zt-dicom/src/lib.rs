@@ -2,8 +2,9 @@
 //!
 //! A file opens as one entry, `image`: `(H, W)` if it is grey, else `(H, W, C)`, and
 //! `(N, H, W, C)` if it has several frames. The values are the stored ones, as pydicom's
-//! `pixel_array` gives them: YBR becomes RGB, and no rescale, window or palette is applied.
+//! `pixel_array` gives them: YBR becomes RGB, and no rescale, window or palette is applied unasked.
 //! Attributes hold what it takes to apply those, and nothing about the patient.
+//! [`Dicom::open_series`] stacks the slices of many files.
 //!
 //! ```
 //! use zt_dicom::Dicom;
@@ -35,11 +36,13 @@ mod format;
 mod fragments;
 mod frames;
 mod inflate;
+mod levels;
 mod native;
 mod palette;
 mod pixels;
 mod rle;
 mod samples;
+mod series;
 mod syntax;
 mod tag;
 
@@ -47,3 +50,4 @@ pub use zt_core;
 pub use zt_image;
 
 pub use crate::format::Dicom;
+pub use crate::levels::Window;

@@ -74,6 +74,10 @@ pub use zt_image as image;
 pub use zt_jxl as jxl;
 #[cfg(feature = "lz4")]
 pub use zt_lz4 as lz4;
+#[cfg(feature = "mat")]
+pub use zt_mat as mat;
+#[cfg(feature = "nifti")]
+pub use zt_nifti as nifti;
 #[cfg(feature = "npy")]
 pub use zt_npy as npy;
 #[cfg(feature = "npz-rust")]

@@ -86,6 +86,13 @@ impl SaveOptions {
         self
     }
 
+    /// The first three rows of a NIfTI volume's affine, in place of the entry's `affine` attribute.
+    #[must_use]
+    pub fn affine(mut self, affine: [[f64; 4]; 3]) -> Self {
+        self.writing.affine = Some(affine);
+        self
+    }
+
     /// Splits safetensors into shards of at most this many bytes, with an index beside them.
     #[must_use]
     pub fn max_shard_bytes(mut self, bytes: u64) -> Self {

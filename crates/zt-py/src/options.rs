@@ -34,6 +34,9 @@ const READING: &Table<OpenOptions> = &[
     ("seconds", |options, given| window(given).map(|(start, end)| options.seconds(start, end))),
     ("rate", |options, given| Ok(options.rate(given.count()?))),
     ("mono", |options, given| Ok(options.mono(given.flag()?))),
+    ("rescale", |options, given| Ok(options.rescale(given.flag()?))),
+    ("window", grey_window),
+    ("series", series),
 ];
 
 const LIMITS: &Table<Limits> = &[
@@ -59,6 +62,7 @@ const WRITING: &Table<SaveOptions> = &[
     ("rate", |options, given| Ok(options.sample_rate(given.count()?))),
     ("fps", |options, given| Ok(options.fps(given.get("a number")?))),
     ("version", |options, given| Ok(options.version(&given.get::<String>("\"2\" or \"1.2\"")?))),
+    ("affine", affine),
     ("max_shard_bytes", |options, given| Ok(options.max_shard_bytes(given.count()?))),
 ];
 
@@ -103,6 +107,30 @@ fn normalize(options: OpenOptions, given: &Keyword<'_>) -> PyResult<OpenOptions>
         Err(_) => argument(name, value, "a number").map(|number| vec![number]),
     };
     Ok(options.normalize(&numbers("the mean", &mean)?, &numbers("the std", &std)?))
+}
+
+fn grey_window(options: OpenOptions, given: &Keyword<'_>) -> PyResult<OpenOptions> {
+    if given.text().is_ok_and(|text| text == "stored") {
+        return Ok(options.window(zt::dicom::Window::Stored));
+    }
+    let [center, width] = given.get("(center, width) or \"stored\"")?;
+    Ok(options.window(zt::dicom::Window::At { center, width }))
+}
+
+fn series(options: OpenOptions, given: &Keyword<'_>) -> PyResult<OpenOptions> {
+    Ok(match (given.flag(), given.get::<i64>("True, a number or a UID")) {
+        (Ok(true), _) => options.series(None),
+        (Ok(false), _) => options,
+        (_, Ok(number)) => options.series(Some(&number.to_string())),
+        _ => options.series(Some(&given.get::<String>("True, a number or a UID")?)),
+    })
+}
+
+fn affine(options: SaveOptions, given: &Keyword<'_>) -> PyResult<SaveOptions> {
+    match given.get::<Vec<[f64; 4]>>("4 rows of 4 numbers")?[..] {
+        [x, y, z] | [x, y, z, [0.0, 0.0, 0.0, 1.0]] => Ok(options.affine([x, y, z])),
+        _ => Err(invalid("affine must be 4 rows of 4 numbers, the last 0, 0, 0, 1")),
+    }
 }
 
 fn timeout(given: &Keyword<'_>) -> PyResult<Duration> {

@@ -12,6 +12,13 @@ use crate::indices::Indices;
 use crate::layout::{Layout, Storage, c_strides};
 use crate::{Bytes, Context, DType, Error, Result, Stored};
 
+/// Up to here, a compressed array in Fortran order is worth a second copy in memory, since
+/// decompressing in one call is much faster. A larger one is streamed.
+const MAX_TURNED_BYTES: usize = 256 << 20;
+
+/// The least that is worth a thread.
+const MIN_TURNED_PART: usize = 1 << 20;
+
 pub(crate) struct Raw {
     layout: Layout,
     strides: Vec<u64>,
@@ -139,9 +146,37 @@ impl Raw {
                 .ok_or_else(|| Error::damaged("the array leaves its stream"));
         }
         let output = target.bytes()?;
+        let is_all = len as u64 == self.extent && self.is_most_of_storage();
+        if self.is_compressed() && is_all && !self.is_sequential() && len <= MAX_TURNED_BYTES {
+            let mut whole = Buffer::zeroed(self.layout.storage.size() as usize)?;
+            fetcher.read(0, &mut whole, context)?;
+            self.turn(dtype, axes, &whole, output, context)?;
+            return target.finish();
+        }
         gather.fetch(fetcher, output, &mut Buffer::zeroed(0)?, context)?;
         self.normalize(dtype, output);
         target.finish()
+    }
+
+    /// Copies out of all the storage, on all threads, for an order other than C's.
+    fn turn(
+        &self,
+        dtype: &DType,
+        axes: &[Indices],
+        whole: &[u8],
+        output: &mut [u8],
+        context: &Context,
+    ) -> Result<()> {
+        let row_len = output.len() / axes[0].len();
+        let rows = axes[0].len().div_ceil(context.threads()).max(MIN_TURNED_PART / row_len);
+        context.for_each(output.chunks_mut(rows * row_len).enumerate(), |(index, part)| {
+            let mut axes = axes.to_vec();
+            axes[0] = axes[0].pick(&Indices::stepped(index * rows, 1, part.len() / row_len));
+            Gather::new(&axes, &self.strides, self.layout.offset, dtype.size())
+                .copy(whole, 0, part)?;
+            self.normalize(dtype, part);
+            Ok(())
+        })
     }
 
     fn normalize(&self, dtype: &DType, bytes: &mut [u8]) {

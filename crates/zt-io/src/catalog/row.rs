@@ -30,6 +30,9 @@ pub(crate) enum Follows {
     /// Choosing a movie's frames.
     Frames,
     Masks,
+    Rescale,
+    Window,
+    Affine,
     Compress,
     Quality,
     Level,

@@ -85,7 +85,10 @@ catalog! { |r, w|
     "xbm" in "xbm": Pictures, ["xbm"], [] => zt_image::Xbm::new().transform(r.transform);
     "wmf" in "wmf": Drawing, ["wmf"], [0: b"\xd7\xcd\xc6\x9a"] => zt_image::Wmf::new();
     "emf" in "wmf": Drawing, ["emf"], [40: b" EMF"] => zt_image::Emf::new();
-    "dicom" in "dicom": Pictures, ["dcm", "dicom"], [128: b"DICM"] => zt_dicom::Dicom::new().transform(r.transform);
+    "dicom" in "dicom": Pictures + Rescale + Window, ["dcm", "dicom"], [128: b"DICM"] => r.dicom();
+    "nifti" in "nifti": Array + Rescale + Compress + Affine, ["nii", "nii.gz"], [344: b"n+1\0", 4: b"n+2\0"]
+        => with(zt_nifti::Nifti::new().rescale(r.rescale), w.affine, zt_nifti::Nifti::affine)
+            .compress(w.compress || w.is_named_as(&["gz", "nii.gz"]));
 
     "wav" in "wav": Sound + SampleRate, ["wav", "wave", "rf64", "bwf"], [8: b"WAVE"]
         => with(zt_audio::Wav::new().sampling(r.sampling()), w.sample_rate, zt_audio::Wav::sample_rate);
@@ -126,6 +129,7 @@ catalog! { |r, w|
     "gguf" in "gguf": Arrays, ["gguf"], [0: b"GGUF"] => zt_gguf::Gguf::new();
     "gguf-split" in "gguf": Arrays, [], [] => zt_gguf::GgufSplit::new();
     "onnx" in "onnx": Arrays, ["onnx"], [] => zt_onnx::Onnx::new();
+    "mat" in "mat": Arrays, ["mat"], [0: b"MATLAB 5.0"] => zt_mat::Mat::new();
     "hdf5" in "hdf5": Arrays, ["h5", "hdf5"], [0: b"\x89HDF"] => zt_hdf5::Hdf5::new();
     "keras" in "keras": Arrays, [], [] => zt_hdf5::Keras::new();
     "zt" in "ztensor": Arrays + Compress + Version, ["zt"], []

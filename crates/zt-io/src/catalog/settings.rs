@@ -16,6 +16,9 @@ pub(crate) struct Reading {
     pub(crate) mono: bool,
     pub(crate) frames: Option<usize>,
     pub(crate) fps: Option<f64>,
+    pub(crate) rescale: bool,
+    #[cfg(feature = "dicom")]
+    pub(crate) window: Option<zt_dicom::Window>,
     pub(crate) outside: Vec<Outside>,
 }
 
@@ -24,6 +27,9 @@ impl Reading {
     pub(crate) fn given(&self) -> impl Iterator<Item = (&'static str, Follows)> {
         let others = only_given([
             ("masks", self.masks, Follows::Masks),
+            ("rescale", self.rescale, Follows::Rescale),
+            #[cfg(feature = "dicom")]
+            ("window", self.window.is_some(), Follows::Window),
             ("seconds", self.seconds.is_some(), Follows::Sound),
             ("rate", self.rate.is_some(), Follows::Sound),
             ("mono", self.mono, Follows::Sound),
@@ -81,6 +87,12 @@ impl Reading {
         with(sampling, self.rate, Sampling::rate)
     }
 
+    #[cfg(feature = "dicom")]
+    pub(crate) fn dicom(&self) -> zt_dicom::Dicom {
+        let dicom = zt_dicom::Dicom::new().transform(self.transform).rescale(self.rescale);
+        with(dicom, self.window, zt_dicom::Dicom::window)
+    }
+
     /// The caller's own formats, with these options.
     pub(super) fn outside(&self) -> impl Iterator<Item = Outside> {
         self.outside.iter().cloned().map(|format| {
@@ -103,6 +115,7 @@ pub(crate) struct Writing {
     pub(crate) sample_rate: Option<u32>,
     pub(crate) version: Option<String>,
     pub(crate) fps: Option<f64>,
+    pub(crate) affine: Option<[[f64; 4]; 3]>,
     pub(crate) max_shard_bytes: Option<u64>,
 }
 
@@ -117,6 +130,7 @@ impl Writing {
             ("sample rate", self.sample_rate.is_some(), Follows::SampleRate),
             ("version", self.version.is_some(), Follows::Version),
             ("fps", self.fps.is_some(), Follows::Fps),
+            ("affine", self.affine.is_some(), Follows::Affine),
             ("max_shard_bytes", self.max_shard_bytes.is_some(), Follows::Shards),
         ])
     }
@@ -131,7 +145,7 @@ impl Writing {
         }
     }
 
-    #[cfg(feature = "jpeg2000")]
+    #[cfg(any(feature = "jpeg2000", feature = "nifti"))]
     pub(super) fn is_named_as(&self, names: &[&str]) -> bool {
         let given = self.format.as_deref().unwrap_or_default();
         names.iter().any(|name| given.eq_ignore_ascii_case(name))

@@ -2,6 +2,7 @@
 
 #[cfg(feature = "_folders")]
 mod folder;
+mod medical;
 mod names;
 #[cfg(feature = "_image")]
 mod pictures;
@@ -42,6 +43,9 @@ pub struct OpenOptions {
     format: Option<String>,
     pub(crate) dtype: Option<DType>,
     names: Names,
+    /// Whether to stack the slices of a DICOM series, and of which if there are several.
+    #[cfg(all(feature = "dicom", feature = "members"))]
+    series: Option<Option<String>>,
 }
 
 impl OpenOptions {
@@ -164,6 +168,10 @@ impl OpenOptions {
         found: Result<Source>,
         open_file: impl Fn(&Path) -> Result<Source>,
     ) -> Result<Archive> {
+        #[cfg(all(feature = "dicom", feature = "members"))]
+        if let Some(wanted) = &self.series {
+            return self.open_series(found, wanted.as_deref());
+        }
         #[cfg(feature = "_folders")]
         if let Err(failure) = found {
             let (file, format) = folder::find(failure)?;

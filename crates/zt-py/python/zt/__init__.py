@@ -37,7 +37,7 @@ from zt._errors import (
     UnknownFormatError,
     UnsupportedError,
 )
-from zt._reading import open, verify
+from zt._reading import load_series, open, verify
 from zt._results import Batch, EntryInfo, EntryReport, Info, Report
 from zt._writing import encode, save
 from zt._zt import VERSION as _VERSION
@@ -76,6 +76,7 @@ __all__ = [
     "load",
     "load_all",
     "load_batch",
+    "load_series",
     "members",
     "open",
     "probe",

@@ -47,6 +47,8 @@ class _DecodeOptions(SourceOptions, total=False):
     fps: float | None
     rate: int | None
     mono: bool | None
+    rescale: bool | None
+    window: Numbers | Literal["stored"] | None
 
 
 class ReadOptions(_DecodeOptions, total=False):
@@ -56,6 +58,7 @@ class ReadOptions(_DecodeOptions, total=False):
     resize: Size | None
     flip: bool | None
     seconds: Window | None
+    series: bool | int | str | None
 
 
 class BatchOptions(_DecodeOptions, total=False):
@@ -87,6 +90,7 @@ class EncodeOptions(TypedDict, total=False):
     rate: int | None
     fps: float | None
     version: Literal["2", "1.2"] | None
+    affine: Sequence[Numbers] | NDArray[Any] | None
     max_shard_bytes: int | None
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from zt import _zt
 from zt._archive import Archive
@@ -10,6 +10,7 @@ from zt._results import EntryReport, Report
 from zt._sources import Source
 
 if TYPE_CHECKING:
+    from numpy.typing import NDArray
     from typing_extensions import Unpack
 
     from zt._options import ReadOptions
@@ -23,6 +24,19 @@ def open(
     The arguments are those of `load`, and apply to every read.
     """
     return Archive._open(source, mmap, threads, options)
+
+
+def load_series(
+    folder: Source, *, threads: int | None = None, **options: Unpack[ReadOptions]
+) -> NDArray[Any]:
+    """Stacks the DICOM slices of a folder, a zip or a tar as `(slices, rows, columns)`.
+
+    If it holds several series, `series` is the number or the UID of one. `open(folder, series=True)`
+    gives the same array lazily, with its `affine` and `spacing`.
+    """
+    if options.get("series") is None:
+        options["series"] = True
+    return _zt.load(folder, threads=threads, **options)
 
 
 def verify(source: Source, *, threads: int | None = None, **options: Unpack[ReadOptions]) -> Report:

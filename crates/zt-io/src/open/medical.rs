@@ -1,0 +1,75 @@
+//! Options for scans.
+
+use super::OpenOptions;
+
+/// Options for scans.
+impl OpenOptions {
+    /// Gives DICOM and NIfTI as `float32`, with their slope and intercept applied.
+    #[must_use]
+    pub fn rescale(mut self, rescale: bool) -> Self {
+        self.reading.rescale = rescale;
+        self
+    }
+
+    /// Makes this window of a DICOM's rescaled values the whole range of [`color`](Self::color).
+    #[cfg(feature = "dicom")]
+    #[must_use]
+    pub fn window(mut self, window: zt_dicom::Window) -> Self {
+        self.reading.window = Some(window);
+        self
+    }
+}
+
+#[cfg(all(feature = "dicom", feature = "members"))]
+mod series {
+    use zt_core::{Archive, Result, Source};
+
+    use super::OpenOptions;
+    use crate::input::located;
+    use crate::{IntoSource, Members, catalog};
+
+    impl OpenOptions {
+        /// Opens a folder, a zip or a tar of DICOM slices as one volume, as
+        /// [`Dicom::open_series`](zt_dicom::Dicom::open_series) describes. If it holds several
+        /// series, `wanted` is the number or the UID of one.
+        #[must_use]
+        pub fn series(self, wanted: Option<&str>) -> Self {
+            Self { series: Some(wanted.map(str::to_owned)), ..self }
+        }
+
+        /// `found` is a collection, or the failure to open a folder as a file.
+        pub(in crate::open) fn open_series(
+            &self,
+            found: Result<Source>,
+            wanted: Option<&str>,
+        ) -> Result<Archive> {
+            let (name, members) = match found {
+                Ok(source) => {
+                    (source.name().map(ToOwned::to_owned), Members::open(source, &self.context)?)
+                }
+                Err(failure) => match failure.path().filter(|path| path.is_dir()) {
+                    Some(folder) => (Some(folder.to_owned()), Members::folder(folder)),
+                    None => return Err(failure),
+                },
+            };
+            let open = || {
+                self.check()?;
+                catalog::check_options(self.reading.given(), "dicom", |group| {
+                    self.is_followed("dicom", group)
+                })?;
+                let (files, context) = (members.collect::<Result<Vec<_>>>()?, self.context.clone());
+                let (count, open) =
+                    (files.len(), move |file: usize| (&files[file]).into_source(&context));
+                let name = name.as_deref().unwrap_or("the series".as_ref());
+                self.finish(self.reading.dicom().open_series(
+                    name,
+                    count,
+                    open,
+                    wanted,
+                    &self.context,
+                )?)
+            };
+            open().map_err(|error| located(error, name.as_deref()))
+        }
+    }
+}
