@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 import scipy.io
 import scipy.sparse
-
 import zt
 
 SAMPLES = Path(scipy.io.matlab.__file__).parent / "tests" / "data"

@@ -5,9 +5,8 @@ import gzip
 import nibabel
 import numpy as np
 import pytest
-from scipy.spatial.transform import Rotation
-
 import zt
+from scipy.spatial.transform import Rotation
 
 VOLUME = np.random.default_rng(0).integers(-900, 3000, (9, 10, 11), "i2")
 AFFINE = nibabel.affines.from_matvec(

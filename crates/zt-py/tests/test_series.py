@@ -6,10 +6,9 @@ import nibabel
 import numpy as np
 import pydicom
 import pytest
+import zt
 from pydicom.pixels import apply_modality_lut, apply_windowing
 from scipy.spatial.transform import Rotation
-
-import zt
 
 ACROSS, DOWN, NORMAL = Rotation.from_rotvec([0.3, -0.2, 0.5]).as_matrix().T.round(6)
 VOLUME = np.random.default_rng(0).integers(0, 2000, (5, 6, 7), "u2")
