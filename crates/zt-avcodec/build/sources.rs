@@ -19,11 +19,16 @@ pub(crate) fn fetch(work: &Path) -> Result<Vec<PathBuf>> {
         manifest += &format!("{name} = \"={version}\"\n");
     }
     fs::write(work.join("Cargo.toml"), manifest)?;
-    let output = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()))
-        .args(["metadata", "--format-version", "1"])
-        .current_dir(work)
-        .stderr(Stdio::inherit())
-        .output()?;
+    let describe = |flags: &[&str], messages: Stdio| {
+        let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
+        cargo.args(["metadata", "--format-version", "1"]).args(flags);
+        cargo.current_dir(work).stderr(messages).output()
+    };
+    // After `cargo fetch`, the build must not need the network.
+    let mut output = describe(&["--offline"], Stdio::null())?;
+    if !output.status.success() {
+        output = describe(&[], Stdio::inherit())?;
+    }
     if !output.status.success() {
         return Err("cargo could not fetch the crates ffmpeg-src and libdav1d-sys".into());
     }

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include <libavutil/opt.h>
+
 #include "shim.h"
 
 void zt_silence(void) {
@@ -151,6 +153,8 @@ int zt_aac_open(const ZtParameters *parameters, uint64_t channel_mask, ZtCodec *
     context->time_base = (AVRational){1, parameters->rate};
     context->bit_rate = parameters->bit_rate;
     context->flags |= AV_CODEC_FLAG_GLOBAL_HEADER | AV_CODEC_FLAG_BITEXACT;
+    /* The default search is meant for low bit rates, and can drop a whole short window of a steady tone. */
+    av_opt_set(context->priv_data, "aac_coder", "fast", 0);
 #if HAS_CHANNEL_LAYOUT
     av_channel_layout_from_mask(&context->ch_layout, channel_mask);
 #else

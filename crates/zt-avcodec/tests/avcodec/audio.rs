@@ -31,8 +31,13 @@ fn six_channels_come_back_in_their_order_after_the_delay() {
     let mut decoder = AudioDecoder::new(&parameters).unwrap();
     let decoded = decode(&mut decoder, &packets);
     let heard = &decoded[6 * AacEncoder::DELAY..][..samples.len()];
-    let error: f32 = heard.iter().zip(&samples).map(|(a, b)| (a - b).powi(2)).sum();
-    assert!((error / samples.len() as f32).sqrt() < 0.02, "{error}");
+    let error = |channels: &[usize]| {
+        let kept = (0..samples.len()).filter(|at| channels.contains(&(at % 6)));
+        let squares: f32 = kept.map(|at| (heard[at] - samples[at]).powi(2)).sum();
+        (squares / (9000 * channels.len()) as f32).sqrt()
+    };
+    // A shift of one frame would give 0.03, and a wrong channel 0.5. The fourth gets few bits.
+    assert!(error(&[0, 1, 2, 4, 5]) < 0.02 && error(&[3]) < 0.1);
 
     decoder.flush();
     assert_eq!(decode(&mut decoder, &packets), decoded);
