@@ -143,8 +143,9 @@ fn a_silent_server_times_out() {
         request.partial(object, "")
     });
     let error =
-        load(Http::new().timeout(Duration::from_millis(100)).retries(0), &server).unwrap_err();
+        load(Http::new().timeout(Duration::from_millis(100)).retries(1), &server).unwrap_err();
     assert!(error.message().contains("timed out"), "{error}");
+    assert_eq!(error.io_error().unwrap().kind(), std::io::ErrorKind::TimedOut);
 }
 
 #[test]

@@ -9,7 +9,7 @@ use ureq::http::header::{AUTHORIZATION, LOCATION};
 use ureq::{Agent, Proxy};
 use zt_core::{Context, Error, ErrorKind, Result};
 
-use super::failure::{Failure, Retries};
+use super::failure::{Failure, Retries, extended};
 use super::reply::Reply;
 use super::url::Url;
 use super::{proxy, transport};
@@ -148,14 +148,20 @@ impl Client {
         if let Some(credentials) = url.credentials.as_ref().or(inherited) {
             headers.entry(AUTHORIZATION).or_insert_with(|| credentials.clone());
         }
-        let mut request =
-            self.session.agent(url)?.get(&url.uri).header("Accept-Encoding", "identity");
+        let agent = self.session.agent(url)?;
+        let mut request = agent.get(&url.uri).header("Accept-Encoding", "identity");
         for (name, value) in &headers {
             request = request.header(name, value);
         }
         if let Some(range) = range {
             request = request.header("Range", format!("bytes={range}"));
         }
-        Ok(Reply(request.call()?))
+        request.call().map(Reply).map_err(|cause| match Failure::from(cause) {
+            Failure::Passing(error, pause) if agent.config().proxy().is_some() => Failure::Passing(
+                extended(&error, ", through the proxy that the environment names"),
+                pause,
+            ),
+            failure => failure,
+        })
     }
 }

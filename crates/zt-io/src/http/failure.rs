@@ -56,13 +56,22 @@ impl Failure {
     }
 }
 
+/// `error` with more words. Python chooses its exception by the kind of the cause, so that stays.
+pub(super) fn extended(error: &Error, words: &str) -> Error {
+    let kind = error.io_error().map_or(io::ErrorKind::Other, io::Error::kind);
+    io::Error::new(kind, format!("{}{words}", error.message())).into()
+}
+
 /// Some of `ureq`'s messages quote the URL, so only those known not to are passed on.
 impl From<ureq::Error> for Failure {
     fn from(error: ureq::Error) -> Self {
         use ureq::Error as Cause;
         let failed = |message: &str| Error::new(ErrorKind::Io, message).into();
         match error {
-            Cause::Timeout(_) | Cause::BodyStalled => Self::passing("the request timed out"),
+            Cause::Timeout(_) | Cause::BodyStalled => {
+                let cause = io::Error::new(io::ErrorKind::TimedOut, "the request timed out");
+                Self::Passing(cause.into(), None)
+            }
             Cause::Io(cause) => match cause.downcast::<Error>() {
                 Ok(interrupt) => interrupt.into(),
                 // rustls reports a bad certificate this way.
@@ -121,9 +130,7 @@ impl<'a> Retries<'a> {
             Failure::Passing(error, asked) => (error, asked),
             Failure::Final(error) => return Err(error),
         };
-        let remark = |remark: String| {
-            Err(Error::new(error.kind(), format!("{} ({remark})", error.message())))
-        };
+        let remark = |remark: String| Err(extended(&error, &format!(" ({remark})")));
         match asked {
             Some(asked) if asked > MAX_ASKED_PAUSE => {
                 return remark(format!("it asks for a pause of {} seconds", asked.as_secs()));

@@ -18,7 +18,7 @@ use zt_core::{Context, Error, Result, Source};
 use self::client::{Client, Session};
 pub(crate) use self::headers::Headers;
 use self::url::Url;
-use crate::input::without_secrets;
+use crate::secrets::without_secrets;
 
 /// Opens HTTP and HTTPS URLs, pre-signed S3 and GCS links included. A URL given to
 /// [`open`](crate::open) uses the defaults.
