@@ -4,10 +4,8 @@ use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
 
-use crate::entry::Origin;
-use crate::error::contain_panic;
-use crate::verify::verify_archive;
-use crate::{Attributes, Context, DType, Entry, Error, ErrorKind, Report, Result, Tensor, Warning};
+use crate::origin::Origin;
+use crate::{Attributes, Context, DType, Entry, Error, ErrorKind, Result, Tensor, Warning};
 
 /// How many names a message lists.
 const NAMES_SHOWN: usize = 20;
@@ -39,8 +37,8 @@ pub struct Archive {
     attributes: Attributes,
     remarks: Vec<String>,
     primary: Option<Box<str>>,
-    checks: Vec<Check>,
-    origin: Option<Arc<Origin>>,
+    pub(crate) checks: Vec<Check>,
+    pub(crate) origin: Option<Arc<Origin>>,
 }
 
 /// Reading.
@@ -92,20 +90,6 @@ impl Archive {
         self.origin.as_ref().map(|origin| origin.warnings()).unwrap_or_default()
     }
 
-    /// Decodes everything and checks every checksum, in bounded memory.
-    ///
-    /// # Errors
-    /// On damage, also such as a read only warns of; or if the [`primary`](Self::primary) entry
-    /// could not be checked, or none could.
-    pub fn verify(&self) -> Result<Report> {
-        let context = Origin::context(self.origin.as_deref());
-        let verify = || {
-            self.checks.iter().try_for_each(|check| check(context))?;
-            verify_archive(self, context)
-        };
-        contain_panic(verify).map_err(|error| self.locate(error))
-    }
-
     /// The groups of names that stand for the very same stored elements, as a model's tied weights
     /// do. A writer stores those once for each name. This reads the header of every entry.
     pub fn tied_entries(&self) -> Vec<Vec<&str>> {
@@ -134,7 +118,7 @@ impl Archive {
         self
     }
 
-    fn locate(&self, error: Error) -> Error {
+    pub(crate) fn locate(&self, error: Error) -> Error {
         match &self.origin {
             Some(origin) => origin.locate(error),
             None => error,

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use memmap2::{Mmap, MmapMut};
 
-use crate::{Element, Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result};
 
 const HUGE_PAGE: usize = 2 << 20;
 
@@ -135,12 +135,6 @@ impl Deref for Bytes {
 impl AsRef<[u8]> for Bytes {
     fn as_ref(&self) -> &[u8] {
         self
-    }
-}
-
-impl<T: Element> From<Vec<T>> for Bytes {
-    fn from(values: Vec<T>) -> Self {
-        T::share(values)
     }
 }
 

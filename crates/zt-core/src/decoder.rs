@@ -1,12 +1,12 @@
 //! Entries that need a codec.
 
 use std::any::Any;
-use std::cell::Cell;
 use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::indices::Indices;
+use crate::integrity::Verification;
 use crate::read::Target;
-use crate::verify::Verification;
 use crate::{Bytes, Context, Element, Error, Integrity, Result};
 
 /// Decodes one entry. It may be called from several threads at once and in any order.
@@ -59,14 +59,14 @@ pub struct Output<'a> {
     pub(crate) axes: &'a [Indices],
     pub(crate) target: Target<'a>,
     pub(crate) resume: &'a mut Resume,
-    /// Whether the decoder has looked at `axes`.
-    pub(crate) is_heeded: &'a Cell<bool>,
+    /// Whether the decoder has looked at `axes`. A `Cell` would keep the output from being `Send`.
+    pub(crate) is_heeded: &'a AtomicBool,
 }
 
 impl<'a> Output<'a> {
     /// The positions wanted on every axis. Axes that are not selectable are whole.
     pub fn axes(&self) -> &'a [Indices] {
-        self.is_heeded.set(true);
+        self.is_heeded.store(true, Ordering::Relaxed);
         self.axes
     }
 

@@ -1,9 +1,10 @@
 //! Element types.
 
+mod record;
+
 use std::fmt;
 use std::sync::Arc;
 
-use crate::record::{Field, Record};
 use crate::{Error, Result};
 
 /// The family of a [`DType`].
@@ -49,6 +50,23 @@ enum Repr {
     Time { kind: Kind, unit: Arc<str> },
     Record(Arc<Record>),
     Block { size: usize, elements: usize, name: &'static str },
+}
+
+/// One named member of a record [`DType`].
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Field {
+    name: String,
+    title: Option<String>,
+    dtype: DType,
+    shape: Vec<usize>,
+    offset: usize,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct Record {
+    fields: Vec<Field>,
+    size: usize,
+    alignment: usize,
 }
 
 macro_rules! numbers {
@@ -151,14 +169,6 @@ impl DType {
             return Err(Error::invalid(format!("{unit:?} is not a unit of time")));
         }
         Ok(Self(Repr::Time { kind, unit: unit.into() }))
-    }
-
-    /// A record of `size` bytes. Bytes that no field covers are padding.
-    ///
-    /// # Errors
-    /// If fields overlap, share a name or reach past `size`.
-    pub fn record(fields: Vec<Field>, size: usize) -> Result<Self> {
-        Ok(Self(Repr::Record(Arc::new(Record::new(fields, size)?))))
     }
 
     /// A type that packs `elements` neighbours on the last axis into `size` bytes.

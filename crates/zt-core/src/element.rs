@@ -81,3 +81,9 @@ pub(crate) fn expect<T: Element>(dtype: &DType) -> Result<()> {
         Err(Error::invalid(format!("the elements are {dtype}, not {}", T::DTYPE)))
     }
 }
+
+impl<T: Element> From<Vec<T>> for Bytes {
+    fn from(values: Vec<T>) -> Self {
+        T::share(values)
+    }
+}

@@ -1,49 +1,29 @@
 //! One lazy array of an archive.
 
 mod cast;
+mod make;
+mod read;
+mod stream;
 
 use std::fmt;
-use std::io::Write;
-use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use cast::Dequantizer;
+pub use stream::{Batches, Pieces};
 
-use crate::decoder::Decoder;
+use crate::cast::BlockDecoder;
 use crate::error::contain_panic;
-use crate::layout::Layout;
-use crate::read::{Batches, Content, Pieces, Place, Session};
+use crate::origin::Origin;
+use crate::read::{Content, Place, Session};
 use crate::view::View;
-use crate::{
-    Attributes, Axis, ByteOrder, Context, DType, Element, Error, ErrorKind, Result, Selection,
-    Source, Stored, Tensor, Warning, element,
-};
+use crate::{Attributes, Axis, Context, DType, Error, ErrorKind, Result, Selection, Warning};
 
 static NO_ATTRIBUTES: Attributes = Attributes::new();
 
-static UNLIMITED: Context = Context::unlimited();
-
-/// The file that an entry or archive came from.
-#[derive(Debug)]
-pub(crate) struct Origin {
-    pub(crate) path: Option<Box<Path>>,
-    pub(crate) format: &'static str,
-    pub(crate) context: Context,
-}
-
-impl Origin {
-    pub(crate) fn locate(&self, error: Error) -> Error {
-        error.located(self.path.as_deref(), Some(self.format))
-    }
-
-    pub(crate) fn warnings(&self) -> Vec<Warning> {
-        let findings = self.context.findings();
-        findings.map(|found| found.warnings(|error| self.locate(error))).unwrap_or_default()
-    }
-
-    pub(crate) fn context(origin: Option<&Self>) -> &Context {
-        origin.map_or(&UNLIMITED, |origin| &origin.context)
-    }
+/// How the stored elements of a quantized entry become the numbers that they stand for.
+#[derive(Clone)]
+enum Dequantizer {
+    Blocks(BlockDecoder),
+    Values(Arc<Entry>),
 }
 
 #[derive(Clone)]
@@ -111,151 +91,7 @@ pub struct Entry {
     has_siblings: bool,
 }
 
-/// Making entries.
-impl Entry {
-    fn new(name: &str, body: Body) -> Self {
-        Self {
-            name: name.into(),
-            attributes: None,
-            row_attributes: None,
-            axes: &[],
-            body,
-            obstacle: None,
-            dequantizer: None,
-            view: None,
-            origin: None,
-            has_siblings: false,
-        }
-    }
-
-    fn ready(name: &str, content: Result<Content>) -> Result<Self> {
-        content.map(|content| Self::new(name, Body::Ready(Arc::new(content))))
-    }
-
-    /// An entry for a tensor in memory.
-    pub fn from_tensor(name: &str, tensor: Tensor) -> Self {
-        let layout =
-            Layout::new(Source::from_bytes(tensor.bytes().clone())).byte_order(ByteOrder::NATIVE);
-        Self::raw(name, tensor.dtype().clone(), tensor.shape(), layout)
-            .unwrap_or_else(|error| Self::unreadable(name, error))
-    }
-
-    /// An entry whose elements are stored as `layout` says.
-    ///
-    /// # Errors
-    /// If the shape is impossible or reaches past the layout's bytes.
-    pub fn raw(name: &str, dtype: DType, shape: &[usize], layout: Layout) -> Result<Self> {
-        Self::ready(name, Content::raw(dtype, shape, layout))
-    }
-
-    /// An entry of known shape that `decoder` produces.
-    ///
-    /// # Errors
-    /// If the shape is impossible.
-    pub fn decoded(
-        name: &str,
-        dtype: DType,
-        shape: &[usize],
-        decoder: impl Decoder + 'static,
-    ) -> Result<Self> {
-        Self::ready(name, Content::decoded(dtype, shape, true, Box::new(decoder)))
-    }
-
-    /// An entry of rows of `row_shape`, whose number only [`Decoder::count`] can tell.
-    ///
-    /// # Errors
-    /// If the shape is impossible.
-    pub fn counted(
-        name: &str,
-        dtype: DType,
-        row_shape: &[usize],
-        decoder: impl Decoder + 'static,
-    ) -> Result<Self> {
-        Self::ready(
-            name,
-            Content::decoded(dtype, &[&[1], row_shape].concat(), false, Box::new(decoder)),
-        )
-    }
-
-    /// An entry with a header of its own, which `describe` reads when it is first needed. Only
-    /// the type, shape, axes and elements of the entry that it returns are used, as narrowed by any
-    /// selection on it.
-    pub fn deferred(
-        name: &str,
-        describe: impl Fn() -> Result<Entry> + Send + Sync + 'static,
-    ) -> Self {
-        Self::new(
-            name,
-            Body::Deferred(Arc::new(Deferred {
-                describe: Box::new(describe),
-                described: OnceLock::new(),
-            })),
-        )
-    }
-
-    /// An entry that is listed but fails with `error`.
-    pub fn unreadable(name: &str, error: Error) -> Self {
-        Self::new(name, Body::Unreadable(error))
-    }
-
-    /// The same entry under another name.
-    #[must_use]
-    pub fn with_name(self, name: &str) -> Self {
-        Self { name: name.into(), ..self }
-    }
-
-    /// The same entry with other attributes.
-    #[must_use]
-    pub fn with_attributes(self, attributes: Attributes) -> Self {
-        Self { attributes: Some(Arc::new(attributes)), ..self }
-    }
-
-    /// Keeps the entry's type and shape, but makes every read fail with `error`: for a picture
-    /// whose headers we understand and whose codec we lack.
-    #[must_use]
-    pub fn with_obstacle(self, error: Error) -> Self {
-        Self { obstacle: Some(error), ..self }
-    }
-
-    /// Says what each axis means, before any selection. Batches and conversions go by it.
-    #[must_use]
-    pub fn with_axes(self, axes: &'static [Axis]) -> Self {
-        Self { axes, ..self }
-    }
-
-    /// Adds attributes that are lists with an item for each position on axis 0, such as frame
-    /// delays. A selection narrows them with the array.
-    #[must_use]
-    pub fn with_row_attributes(self, lists: Attributes) -> Self {
-        Self { row_attributes: Some(Arc::new(lists)), ..self }.with_view(None)
-    }
-
-    fn with_view(mut self, view: Option<View>) -> Self {
-        self.view = view.map(Arc::new).or(self.view);
-        let rows = self.view.as_ref().and_then(|view| view.axes.first());
-        for (name, whole) in self.row_attributes.iter().flat_map(|lists| lists.iter()) {
-            let narrowed = whole
-                .as_list()
-                .zip(rows)
-                .map(|(items, rows)| rows.iter().map(|row| items.get(row).cloned()).collect());
-            Arc::make_mut(self.attributes.get_or_insert_default())
-                .insert(name, narrowed.unwrap_or_else(|| whole.clone()));
-        }
-        self
-    }
-
-    pub(crate) fn in_place_of(self, old: &Self) -> Self {
-        let (name, origin) = (old.name.clone(), old.origin.clone());
-        Self { name, origin, has_siblings: old.has_siblings, ..self }
-    }
-
-    pub(crate) fn bind(&mut self, origin: &Arc<Origin>, has_siblings: bool) {
-        self.origin.get_or_insert_with(|| origin.clone());
-        self.has_siblings |= has_siblings;
-    }
-}
-
-/// Describing and reading.
+/// Describing and selecting.
 impl Entry {
     /// The entry's name.
     pub fn name(&self) -> &str {
@@ -331,96 +167,36 @@ impl Entry {
         })
     }
 
-    /// Reads the array. Elements that a mapping or bytes in memory already hold in C order,
-    /// native byte order and aligned are shared, not copied.
-    ///
-    /// # Errors
-    /// If the entry is unreadable, damaged or over the limit on decoded bytes.
-    pub fn read(&self) -> Result<Tensor> {
-        self.guard(|| {
-            let view = self.view()?;
-            let bytes = Session::new(self.clone(), &view, true)?.read_last(&view)?;
-            let tensor = Tensor::from_bytes(self.content()?.dtype.clone(), &view.shape(), bytes)?;
-            Ok(tensor.with_warnings(self.warnings()))
-        })
-    }
-
-    /// Reads the array into `values`. After a failure they hold nothing of use.
-    ///
-    /// # Errors
-    /// As [`read`](Self::read), or if their type or number is not the entry's.
-    pub fn read_into<T: Element>(&self, values: &mut [T]) -> Result<()> {
-        self.guard(|| element::expect::<T>(self.dtype()?))?;
-        if let Some(bytes) = T::bytes_mut(values) {
-            return self.read_into_bytes(bytes);
-        }
-        let mut bytes = crate::buffer::Buffer::zeroed(size_of_val(values))?;
-        self.read_into_bytes(&mut bytes)?;
-        values.copy_from_slice(
-            T::view(&bytes).ok_or_else(|| Error::damaged("a bool is neither 0 nor 1"))?,
-        );
-        Ok(())
-    }
-
-    /// As [`read_into`](Self::read_into), for any element type.
-    ///
-    /// # Errors
-    /// As [`read`](Self::read), or if the length of `bytes` is not the entry's.
-    pub fn read_into_bytes(&self, bytes: &mut [u8]) -> Result<()> {
-        self.guard(|| {
-            let view = self.view()?;
-            Session::new(self.clone(), &view, false)?.read_last_into(&view, bytes)
-        })
-    }
-
-    /// Reads `rows` positions of axis 0 at a time, in constant memory. The last batch may be shorter.
-    ///
-    /// # Errors
-    /// If the entry is unreadable or has no axes, or `rows` is zero.
-    pub fn batches(&self, rows: usize) -> Result<Batches> {
-        self.guard(|| Batches::new(self, rows))
-    }
-
-    /// Reads the array's bytes in pieces of a size that suits the format, in bounded memory.
-    ///
-    /// # Errors
-    /// If the entry is unreadable, or implausibly large for its file.
-    pub fn pieces(&self) -> Result<Pieces> {
-        self.guard(|| Pieces::new(self))
-    }
-
-    /// Writes the elements in C order, little-endian, in bounded memory.
-    ///
-    /// # Errors
-    /// If reading or writing fails.
-    pub fn write_to(&self, mut writer: impl Write) -> Result<()> {
-        for piece in self.pieces()? {
-            writer.write_all(&crate::read::to_little_endian(self.dtype()?, piece?)?)?;
-        }
-        Ok(())
-    }
-
-    /// Lends the bytes as they are stored, whatever their strides, byte order and alignment.
-    ///
-    /// # Errors
-    /// Rather than copy: unless the entry is whole and stored raw, in one byte order, in a source
-    /// that is mapped or in memory.
-    pub fn stored(&self) -> Result<Stored> {
-        self.guard(|| {
-            let is_whole = self.selected()?.is_none();
-            let stored = self.readable_content()?.stored().filter(|_| is_whole);
-            stored.ok_or_else(|| {
-                Error::unsupported("only a whole, uncompressed entry of a mapped file can be lent")
-            })
-        })
-    }
-
     /// What tied entries have in common; `None` for one that is empty, narrowed or unreadable.
     pub(crate) fn identity(&self) -> Option<(Place, &DType, Vec<Option<usize>>)> {
         let whole = || Ok((self.content()?, self.selected()?.is_none()));
         let (content, _) = self.guard(whole).ok().filter(|(_, is_whole)| *is_whole)?;
         let shape = content.known_shape();
         (!shape.contains(&Some(0))).then(|| (content.place(), &content.dtype, shape))
+    }
+
+    fn with_view(mut self, view: Option<View>) -> Self {
+        self.view = view.map(Arc::new).or(self.view);
+        let rows = self.view.as_ref().and_then(|view| view.axes.first());
+        for (name, whole) in self.row_attributes.iter().flat_map(|lists| lists.iter()) {
+            let narrowed = whole
+                .as_list()
+                .zip(rows)
+                .map(|(items, rows)| rows.iter().map(|row| items.get(row).cloned()).collect());
+            Arc::make_mut(self.attributes.get_or_insert_default())
+                .insert(name, narrowed.unwrap_or_else(|| whole.clone()));
+        }
+        self
+    }
+
+    pub(crate) fn in_place_of(self, old: &Self) -> Self {
+        let (name, origin) = (old.name.clone(), old.origin.clone());
+        Self { name, origin, has_siblings: old.has_siblings, ..self }
+    }
+
+    pub(crate) fn bind(&mut self, origin: &Arc<Origin>, has_siblings: bool) {
+        self.origin.get_or_insert_with(|| origin.clone());
+        self.has_siblings |= has_siblings;
     }
 
     pub(crate) fn shared_name(&self) -> Arc<str> {
@@ -467,7 +243,12 @@ impl Entry {
         }
     }
 
-    pub(crate) fn warnings(&self) -> Vec<Warning> {
+    /// Starts a pass over `view` of the elements.
+    fn session(&self, view: &View, trust_mapping: bool) -> Result<Session> {
+        Session::new(self.readable_content()?.clone(), self.origin.clone(), view, trust_mapping)
+    }
+
+    fn warnings(&self) -> Vec<Warning> {
         self.origin.as_ref().map(|origin| origin.warnings()).unwrap_or_default()
     }
 

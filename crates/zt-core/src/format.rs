@@ -4,8 +4,8 @@ use std::io::Cursor;
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::entry::Origin;
 use crate::error::contain_panic;
+use crate::origin::Origin;
 use crate::save::{Sink, save_with};
 use crate::{Archive, Context, Error, Result, Source};
 

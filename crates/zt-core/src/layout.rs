@@ -60,12 +60,20 @@ impl Storage {
     }
 }
 
+#[derive(Clone, Debug, Default)]
+pub(crate) enum Strides {
+    #[default]
+    C,
+    Fortran,
+    Given(Vec<u64>),
+}
+
 /// Where the elements of an entry lie. By default: from offset 0, in C order, little-endian.
 #[derive(Clone)]
 pub struct Layout {
     pub(crate) storage: Storage,
     pub(crate) offset: u64,
-    pub(crate) strides: Option<Vec<u64>>,
+    pub(crate) strides: Strides,
     /// One order for everything, or one for each field that is not itself a record.
     pub(crate) orders: Vec<ByteOrder>,
     pub(crate) checksum: Option<Checksum>,
@@ -73,7 +81,13 @@ pub struct Layout {
 
 impl Layout {
     fn of(storage: Storage) -> Self {
-        Self { storage, offset: 0, strides: None, orders: vec![ByteOrder::Little], checksum: None }
+        Self {
+            storage,
+            offset: 0,
+            strides: Strides::C,
+            orders: vec![ByteOrder::Little],
+            checksum: None,
+        }
     }
 
     /// Elements that lie in `source` as they are.
@@ -95,7 +109,13 @@ impl Layout {
     /// Sets the distance in bytes between neighbours on each axis.
     #[must_use]
     pub fn strides(self, strides: Vec<u64>) -> Self {
-        Self { strides: Some(strides), ..self }
+        Self { strides: Strides::Given(strides), ..self }
+    }
+
+    /// Sets the strides to those of Fortran order, in which the first axis varies fastest.
+    #[must_use]
+    pub fn fortran_order(self) -> Self {
+        Self { strides: Strides::Fortran, ..self }
     }
 
     /// Sets the byte order. It does not apply inside block types.
@@ -134,6 +154,11 @@ pub(crate) fn c_strides(shape: &[usize], item_size: usize) -> Vec<u64> {
         stride = stride.saturating_mul(len as u64);
     }
     strides
+}
+
+pub(crate) fn fortran_strides(shape: &[usize], item_size: usize) -> Vec<u64> {
+    let reversed: Vec<usize> = shape.iter().rev().copied().collect();
+    c_strides(&reversed, item_size).into_iter().rev().collect()
 }
 
 /// An entry's bytes as the file holds them: maybe strided, byte-swapped or misaligned.

@@ -31,13 +31,14 @@ mod fields;
 mod findings;
 mod format;
 mod indices;
+mod integrity;
 mod layout;
 mod limits;
 #[cfg(feature = "ndarray")]
 mod ndarray;
+mod origin;
 mod read;
 mod reader;
-mod record;
 mod registry;
 mod save;
 mod selection;
@@ -51,22 +52,21 @@ pub use attributes::{Attributes, Value};
 pub use axis::Axis;
 pub use buffer::Bytes;
 pub use context::Context;
-pub use dtype::{DType, Kind};
+pub use dtype::{DType, Field, Kind};
 pub use element::Element;
-pub use entry::Entry;
+pub use entry::{Batches, Entry, Pieces};
 pub use error::{Error, ErrorKind, Result};
 pub use findings::Warning;
 pub use format::Format;
 pub use half::{bf16, f16};
+pub use integrity::Integrity;
 pub use layout::{ByteOrder, Stored};
 pub use limits::Limits;
-pub use read::{Batches, Pieces};
-pub use record::Field;
 pub use registry::Registry;
 pub use selection::{Index, Selection};
 pub use source::{ReadAt, Source};
 pub use tensor::Tensor;
-pub use verify::{Integrity, Report};
+pub use verify::Report;
 
 /// What the author of a [`Format`] needs, and its users do not.
 ///
@@ -82,8 +82,8 @@ pub mod codec {
     pub use crate::fields::Fields;
     pub use crate::format::Confidence;
     pub use crate::indices::Indices;
+    pub use crate::integrity::Verification;
     pub use crate::layout::{Compressed, Layout};
     pub use crate::reader::Reader;
     pub use crate::save::{Sink, save_with};
-    pub use crate::verify::Verification;
 }

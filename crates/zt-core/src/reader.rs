@@ -20,17 +20,20 @@ pub struct Reader {
     position: u64,
 }
 
-impl Reader {
-    pub(crate) fn new(source: Source) -> Self {
-        Self {
-            shared: source.share(0, source.size()),
-            source,
+impl Source {
+    /// A buffered cursor at the start, for codecs that read through [`std::io`].
+    pub fn reader(&self) -> Reader {
+        Reader {
+            shared: self.share(0, self.size()),
+            source: self.clone(),
             buffer: Vec::new(),
             buffer_start: 0,
             position: 0,
         }
     }
+}
 
+impl Reader {
     /// The offset of the next byte.
     pub fn position(&self) -> u64 {
         self.position

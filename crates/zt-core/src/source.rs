@@ -8,12 +8,11 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
 
 use file::{Closed, read_file};
-use siblings::Siblings;
 
 use crate::buffer::Buffer;
-use crate::reader::Reader;
 use crate::{Bytes, Context, Error, Result};
 
 /// Positioned reads from any store of known size, for [`Source::from_reader`].
@@ -34,6 +33,16 @@ enum Store {
     Closed(Arc<Closed>),
     Memory(Bytes),
     Custom(Arc<dyn ReadAt>),
+}
+
+type Open = dyn Fn(&str) -> Result<Source> + Send + Sync;
+
+#[derive(Clone)]
+enum Siblings {
+    None,
+    /// The source's name is where it lies. The count is of the siblings opened so far.
+    OnDisk(Arc<AtomicUsize>),
+    Custom(Arc<Open>),
 }
 
 /// The bytes of a file: on disk, mapped, in memory or behind a [`ReadAt`]. Cheap to clone, and
@@ -245,11 +254,6 @@ impl Source {
             Store::Custom(reader) => (Arc::as_ptr(reader).addr(), position),
             Store::Memory(bytes) => (0, position.wrapping_add(bytes.as_ptr().addr() as u64)),
         }
-    }
-
-    /// A buffered cursor at the start, for codecs that read through [`std::io`].
-    pub fn reader(&self) -> Reader {
-        Reader::new(self.clone())
     }
 }
 

@@ -1,30 +1,10 @@
 //! Checking that a file is whole.
 
+use crate::error::contain_panic;
+use crate::integrity::{Integrity, Verification};
+use crate::origin::Origin;
 use crate::read::Data;
 use crate::{Archive, Context, Entry, Error, ErrorKind, Result};
-
-/// How far an entry is known to be intact.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub enum Integrity {
-    /// It decodes, and matches the checksums stored with it.
-    Checksummed,
-    /// It decodes, but has no checksum: a changed value would go unnoticed.
-    Decoded,
-    /// It could not be decoded, for a reason other than damage.
-    NotChecked(Error),
-}
-
-impl Integrity {
-    /// The stable name in `snake_case`, as JSON output and Python show it.
-    pub fn name(&self) -> &'static str {
-        match self {
-            Self::Checksummed => "checksummed",
-            Self::Decoded => "decoded",
-            Self::NotChecked(_) => "not_checked",
-        }
-    }
-}
 
 /// What [`Archive::verify`](crate::Archive::verify) found in a file with no damage.
 #[derive(Clone, Debug)]
@@ -46,22 +26,20 @@ impl Report {
     }
 }
 
-/// What [`Decoder::verify`](crate::codec::Decoder::verify) works with.
-#[derive(Debug)]
-pub struct Verification<'a>(&'a Entry);
-
-impl Verification<'_> {
-    /// The limits and threads in force.
-    pub fn context(&self) -> &Context {
-        self.0.context()
-    }
-
-    /// Decodes the whole entry, a few rows at a time if the decoder can select them.
+/// Checking.
+impl Archive {
+    /// Decodes everything and checks every checksum, in bounded memory.
     ///
     /// # Errors
-    /// If decoding fails.
-    pub fn decode_all(&self) -> Result<()> {
-        self.0.pieces()?.try_for_each(|piece| piece.map(drop))
+    /// On damage, also such as a read only warns of; or if the [`primary`](Self::primary) entry
+    /// could not be checked, or none could.
+    pub fn verify(&self) -> Result<Report> {
+        let context = Origin::context(self.origin.as_deref());
+        let verify = || {
+            self.checks.iter().try_for_each(|check| check(context))?;
+            verify_archive(self, context)
+        };
+        contain_panic(verify).map_err(|error| self.locate(error))
     }
 }
 
@@ -77,7 +55,8 @@ fn verify_data(data: &Data, verification: &Verification<'_>) -> Result<Integrity
 }
 
 fn verify_entry(entry: &Entry) -> Result<Integrity> {
-    let verification = Verification(entry);
+    let decode_all = || entry.pieces()?.try_for_each(|piece| piece.map(drop));
+    let verification = Verification { context: entry.context(), decode_all: &decode_all };
     let outcome = entry.guard(|| verify_data(&entry.readable_content()?.data, &verification));
     outcome.or_else(|error| match error.kind() {
         ErrorKind::Unsupported | ErrorKind::LimitExceeded => Ok(Integrity::NotChecked(error)),
@@ -85,7 +64,7 @@ fn verify_entry(entry: &Entry) -> Result<Integrity> {
     })
 }
 
-pub(crate) fn verify_archive(archive: &Archive, context: &Context) -> Result<Report> {
+fn verify_archive(archive: &Archive, context: &Context) -> Result<Report> {
     // The primary entry is most of the work, so it goes first and has all the threads to itself.
     let first =
         archive.primary().ok().map(|entry| Ok::<_, Error>((entry.name(), verify_entry(entry)?)));

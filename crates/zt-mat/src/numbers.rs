@@ -21,10 +21,7 @@ pub(crate) fn stored_as(
             "{len} bytes of {stored} do not make the shape {shape:?}"
         )));
     }
-    let strides = shape.iter().scan(stored.size() as u64, |stride, &len| {
-        Some(std::mem::replace(stride, stride.saturating_mul(len as u64)))
-    });
-    let layout = elements.layout(element).strides(strides.collect());
+    let layout = elements.layout(element).fortran_order();
     Entry::raw("", stored, shape, layout)?.cast(class)
 }
 

@@ -86,11 +86,8 @@ fn slab(
     let values = entry.select(selection)?.read()?;
     // The same bytes, seen with their axes reversed.
     let reversed: Vec<usize> = [count].into_iter().chain(inner.iter().rev().copied()).collect();
-    let strides = reversed.iter().scan(voxel.size() as u64, |stride, &len| {
-        Some(std::mem::replace(stride, *stride * len as u64))
-    });
     let layout = Layout::new(Source::from_bytes(values.bytes().clone()));
-    let layout = layout.strides(strides.collect()).byte_order(ByteOrder::NATIVE);
+    let layout = layout.fortran_order().byte_order(ByteOrder::NATIVE);
     let mut bytes = Vec::with_capacity(values.bytes().len());
     Entry::raw("", voxel.clone(), &reversed, layout)?.write_to(&mut bytes)?;
     Ok(bytes)

@@ -115,10 +115,7 @@ impl Header {
         let dtype = self.dtype()?;
         let mut layout = file.offset(self.len).field_orders(self.orders.clone());
         if self.fortran_order {
-            let strides = self.shape.iter().scan(dtype.size() as u64, |stride, &len| {
-                Some(std::mem::replace(stride, stride.saturating_mul(len as u64)))
-            });
-            layout = layout.strides(strides.collect());
+            layout = layout.fortran_order();
         }
         Entry::raw(name, dtype.clone(), &self.shape, layout)
     }

@@ -65,10 +65,7 @@ impl<'a> Array<'a> {
             data.ok_or_else(|| Error::damaged("the NumPy array's bytes do not fit its shape"))?;
         let mut layout = Layout::new(data).byte_order(order);
         if self.is_fortran {
-            let strides = self.shape.iter().scan(dtype.size() as u64, |stride, &len| {
-                Some(std::mem::replace(stride, stride.saturating_mul(len as u64)))
-            });
-            layout = layout.strides(strides.collect());
+            layout = layout.fortran_order();
         }
         Entry::raw("", dtype, &self.shape, layout)
     }

@@ -2,17 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{Body, Entry};
-use crate::cast::BlockDecoder;
+use super::{Body, Dequantizer, Entry};
 use crate::read::Content;
 use crate::{DType, Kind, Result};
-
-/// How the stored elements of a quantized entry become the numbers that they stand for.
-#[derive(Clone)]
-pub(super) enum Dequantizer {
-    Blocks(BlockDecoder),
-    Values(Arc<Entry>),
-}
 
 /// Casting and dequantizing.
 impl Entry {

@@ -1,80 +1,85 @@
 //! Reads an entry as another type, a piece at a time.
 
-use std::sync::Arc;
-
+use super::content::{Cast, Content};
 use super::cuts::Cuts;
 use super::fetch::units_per_thread;
 use super::gather::Gather;
-use super::{Content, Session};
 use crate::buffer::Buffer;
-use crate::cast::{BlockDecoder, Conversion};
+use crate::cast::Conversion;
 use crate::indices::Indices;
 use crate::layout::c_strides;
-use crate::{DType, Result};
+use crate::{Bytes, Context, DType, Result};
 
 /// The most values that are dequantized at a time in order to pick from them.
 const MAX_PICKED_FROM: usize = 1 << 19;
 
 const VALUE_SIZE: usize = size_of::<f32>();
 
-pub(crate) struct Cast {
-    pub(crate) source: Arc<Content>,
-    conversion: Conversion,
-    decoder: Option<BlockDecoder>,
-}
+/// A pass over what a cast reads from, which may itself be a cast.
+pub(super) trait Pass {
+    fn read_piece(&mut self, axes: &[Indices]) -> Result<Bytes>;
 
-impl Cast {
-    pub(super) fn new(
-        source: Arc<Content>,
-        dtype: &DType,
-        decoder: Option<BlockDecoder>,
-    ) -> Result<Self> {
-        Ok(Self { conversion: Conversion::new(&source.dtype, dtype, decoder)?, source, decoder })
-    }
-
-    /// Fills `output` with the elements at `axes`, through `session`, a pass over the source.
-    pub(super) fn read(
-        &self,
-        session: &mut Session,
-        dtype: &DType,
+    /// Casts the selection straight from its storage, if it is one run there; else returns false.
+    fn convert_run(
+        &mut self,
         axes: &[Indices],
+        conversion: &Conversion,
         output: &mut [u8],
-    ) -> Result<()> {
-        let shape = self.source.exact_shape(session.entry.context())?;
-        if let Some(blocks) = self.source.whole_blocks(axes, shape) {
-            return convert(session, blocks, &self.conversion, output);
-        }
-        let picker = Picker {
-            shape,
-            block_len: self.source.dtype.block_len(),
-            dequantize: Conversion::new(&self.source.dtype, &DType::F32, self.decoder)?,
-            finish: Conversion::new(&DType::F32, dtype, None)?,
-        };
-        picker.read(session, axes, output)
-    }
+    ) -> Result<bool>;
 }
 
-/// Reads and converts whole elements or blocks.
-fn convert(
-    session: &mut Session,
-    axes: Vec<Indices>,
-    conversion: &Conversion,
-    mut output: &mut [u8],
+/// Fills `output` with the elements at `axes`, as `dtype`.
+pub(super) fn read_cast(
+    cast: &Cast,
+    pass: &mut dyn Pass,
+    dtype: &DType,
+    axes: &[Indices],
+    output: &mut [u8],
+    context: &Context,
 ) -> Result<()> {
-    if session.convert_run(&axes, conversion, output)? {
-        return Ok(());
+    let content = &*cast.source;
+    let shape = content.exact_shape(context)?;
+    let mut input = Input { content, pass, context };
+    if let Some(blocks) = content.whole_blocks(axes, shape) {
+        return input.convert(blocks, &cast.conversion, output);
     }
-    let (from, to) = conversion.unit();
-    for piece in Cuts::new(session, axes)? {
-        let input = session.read(&piece)?;
-        let (filled, rest) = output.split_at_mut(input.len() / from * to);
-        let context = session.entry.context();
-        let units = units_per_thread(input.len() / from, conversion, context);
-        let parts = input.chunks(units * from).zip(filled.chunks_mut(units * to));
-        context.for_each(parts, |(input, output)| conversion.apply(input, output))?;
-        output = rest;
+    let picker = Picker {
+        shape,
+        block_len: content.dtype.block_len(),
+        dequantize: Conversion::new(&content.dtype, &DType::F32, cast.decoder)?,
+        finish: Conversion::new(&DType::F32, dtype, None)?,
+    };
+    picker.read(&mut input, axes, output)
+}
+
+struct Input<'a> {
+    content: &'a Content,
+    pass: &'a mut dyn Pass,
+    context: &'a Context,
+}
+
+impl Input<'_> {
+    /// Reads and converts whole elements or blocks.
+    fn convert(
+        &mut self,
+        axes: Vec<Indices>,
+        conversion: &Conversion,
+        mut output: &mut [u8],
+    ) -> Result<()> {
+        if self.pass.convert_run(&axes, conversion, output)? {
+            return Ok(());
+        }
+        let (from, to) = conversion.unit();
+        for piece in Cuts::new(self.content, axes, self.context)? {
+            let input = self.pass.read_piece(&piece)?;
+            let (filled, rest) = output.split_at_mut(input.len() / from * to);
+            let units = units_per_thread(input.len() / from, conversion, self.context);
+            let parts = input.chunks(units * from).zip(filled.chunks_mut(units * to));
+            self.context.for_each(parts, |(input, output)| conversion.apply(input, output))?;
+            output = rest;
+        }
+        Ok(())
     }
-    Ok(())
 }
 
 /// Reads a selection that splits blocks: it dequantizes those that are touched, and picks.
@@ -87,17 +92,17 @@ struct Picker<'a> {
 }
 
 impl Picker<'_> {
-    fn read(&self, session: &mut Session, axes: &[Indices], output: &mut [u8]) -> Result<()> {
+    fn read(&self, input: &mut Input<'_>, axes: &[Indices], output: &mut [u8]) -> Result<()> {
         let divisible = axes.iter().position(|axis| axis.len() > 1);
         let Some(axis) = divisible.filter(|_| self.cost(axes) > MAX_PICKED_FROM) else {
-            return self.pick(session, axes, output);
+            return self.pick(input, axes, output);
         };
         let len = axes[axis].len();
         let (front, back) = output.split_at_mut(output.len() / len * (len / 2));
         for (slots, output) in [(0..len / 2, front), (len / 2..len, back)] {
             let mut half = axes.to_vec();
             half[axis] = axes[axis].pick(&Indices::span(slots));
-            self.read(session, &half, output)?;
+            self.read(input, &half, output)?;
         }
         Ok(())
     }
@@ -133,7 +138,7 @@ impl Picker<'_> {
         }
     }
 
-    fn pick(&self, session: &mut Session, axes: &[Indices], output: &mut [u8]) -> Result<()> {
+    fn pick(&self, input: &mut Input<'_>, axes: &[Indices], output: &mut [u8]) -> Result<()> {
         let block_len = self.block_len;
         let (blocks, mut gather, start) = match axes.split_last() {
             Some((last, outer)) if !self.straddles_rows() => {
@@ -163,7 +168,7 @@ impl Picker<'_> {
         };
         let count = |axes: &[Indices]| axes.iter().map(Indices::len).product::<usize>();
         let mut values = Buffer::zeroed(count(&blocks) * block_len * VALUE_SIZE)?;
-        convert(session, blocks, &self.dequantize, &mut values)?;
+        input.convert(blocks, &self.dequantize, &mut values)?;
         let mut picked = Buffer::zeroed(count(axes) * VALUE_SIZE)?;
         gather.copy(&values, start as u64, &mut picked)?;
         self.finish.apply(&picked, output)

@@ -2,9 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::cast::Cast;
-use super::raw::Raw;
-use crate::cast::BlockDecoder;
+use super::raw::{Place, Raw};
+use crate::cast::{BlockDecoder, Conversion};
 use crate::decoder::Decoder;
 use crate::indices::Indices;
 use crate::layout::Layout;
@@ -28,8 +27,12 @@ pub(crate) enum Data {
     Cast(Cast),
 }
 
-/// Where elements lie: the address of the first, and the strides.
-pub(crate) type Place = ((usize, u64), Vec<u64>);
+/// Another content, read as another type.
+pub(crate) struct Cast {
+    pub(crate) source: Arc<Content>,
+    pub(super) conversion: Conversion,
+    pub(super) decoder: Option<BlockDecoder>,
+}
 
 impl Content {
     pub(crate) fn raw(dtype: DType, shape: &[usize], layout: Layout) -> Result<Self> {
@@ -55,7 +58,8 @@ impl Content {
         decoder: Option<BlockDecoder>,
     ) -> Result<Self> {
         let (claimed, exact) = (source.claimed.clone(), source.exact.clone());
-        let data = Data::Cast(Cast::new(source, &dtype, decoder)?);
+        let conversion = Conversion::new(&source.dtype, &dtype, decoder)?;
+        let data = Data::Cast(Cast { source, conversion, decoder });
         check_shape(&dtype, exact.get().unwrap_or(&claimed))?;
         Ok(Self { dtype, claimed, exact, data })
     }
@@ -119,6 +123,15 @@ impl Content {
                 is_whole.then(|| vec![Indices::span(0..block_shape(&self.dtype, shape)[0])])
             }
         }
+    }
+
+    pub(crate) fn byte_len(&self, axes: &[Indices]) -> Result<usize> {
+        if axes.iter().any(Indices::is_empty) {
+            return Ok(0);
+        }
+        let len = axes.iter().try_fold(self.dtype.size(), |len, axis| len.checked_mul(axis.len()));
+        len.filter(|&len| isize::try_from(len).is_ok())
+            .ok_or_else(|| Error::invalid("the selection is larger than any array can be"))
     }
 
     pub(crate) fn place(&self) -> Place {

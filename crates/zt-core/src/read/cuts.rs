@@ -1,9 +1,9 @@
 //! Cuts a selection into pieces that each take bounded memory.
 
 use super::decoded::batch_rows;
-use super::{Data, Session};
-use crate::Result;
+use super::{Content, Data};
 use crate::indices::Indices;
+use crate::{Context, Result};
 
 const PIECE_BYTES: usize = 2 << 20;
 
@@ -11,7 +11,7 @@ const PIECE_BYTES: usize = 2 << 20;
 const SCATTERED_PIECE_BYTES: usize = 128 << 20;
 
 /// The pieces of a selection, in C order.
-pub(super) struct Cuts {
+pub(crate) struct Cuts {
     axes: Vec<Indices>,
     /// Pieces take `step` positions of axis `split`, one of each axis before, and all of the rest.
     split: usize,
@@ -21,12 +21,12 @@ pub(super) struct Cuts {
 }
 
 impl Cuts {
-    pub(super) fn new(session: &Session, axes: Vec<Indices>) -> Result<Self> {
-        let len = session.byte_len(&axes)?;
+    pub(crate) fn new(content: &Content, axes: Vec<Indices>, context: &Context) -> Result<Self> {
+        let len = content.byte_len(&axes)?;
         let (split, step) = if len == 0 || axes.is_empty() {
             (0, 1)
         } else {
-            plan(session, &session.content.data, &axes)?
+            plan(content, &content.data, &axes, context)?
         };
         let cursor = (len > 0).then(|| vec![0; axes.len().min(split + 1)]);
         Ok(Self { axes, split, step, cursor })
@@ -57,11 +57,16 @@ impl Iterator for Cuts {
 }
 
 /// Chooses the axis to split and how many of its positions make a piece.
-fn plan(session: &Session, data: &Data, axes: &[Indices]) -> Result<(usize, usize)> {
-    let row_len = |axis: usize| session.byte_len(&axes[axis + 1..]);
-    let allowed = session.entry.context().max_decoded_bytes();
+fn plan(
+    content: &Content,
+    data: &Data,
+    axes: &[Indices],
+    context: &Context,
+) -> Result<(usize, usize)> {
+    let row_len = |axis: usize| content.byte_len(&axes[axis + 1..]);
+    let allowed = context.max_decoded_bytes();
     match data {
-        Data::Cast(cast) => plan(session, &cast.source.data, axes),
+        Data::Cast(cast) => plan(content, &cast.source.data, axes, context),
         Data::Decoded(decoder) if decoder.selectable_axes() == 0 => Ok((0, usize::MAX)),
         Data::Decoded(decoder) => {
             let row_len = row_len(0)?;

@@ -1,6 +1,6 @@
 //! Reads entries that have a decoder, applying whatever of a selection the decoder does not.
 
-use std::cell::Cell;
+use std::sync::atomic::AtomicBool;
 
 use super::Target;
 use super::gather::Gather;
@@ -97,7 +97,7 @@ impl Decoding<'_> {
 
     fn decode(&mut self, axes: &[Indices], target: &mut Target<'_>) -> Result<()> {
         self.context.check_interrupt()?;
-        let is_heeded = Cell::new(false);
+        let is_heeded = AtomicBool::new(false);
         let resume = &mut self.progress.resume;
         let mut output = Output { axes, target: target.lend(), resume, is_heeded: &is_heeded };
         let outcome = self.decoder.decode(&mut output, self.context);
@@ -105,7 +105,7 @@ impl Decoding<'_> {
             *target = own;
         }
         let is_part = axes.iter().zip(self.shape).any(|(wanted, &len)| wanted.len() < len);
-        if outcome.is_ok() && is_part && !is_heeded.get() {
+        if outcome.is_ok() && is_part && !is_heeded.into_inner() {
             self.progress.ignores_selection = true;
             return Err(Error::invalid("the decoder did not follow the selection"));
         }

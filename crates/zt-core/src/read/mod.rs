@@ -8,12 +8,12 @@ mod fetch;
 mod gather;
 mod raw;
 mod session;
-mod stream;
 mod swap;
 mod target;
 
-pub(crate) use content::{Content, Data, Place};
+pub(crate) use content::{Content, Data};
+pub(crate) use cuts::Cuts;
+pub(crate) use raw::Place;
 pub(crate) use session::Session;
-pub use stream::{Batches, Pieces};
 pub(crate) use swap::to_little_endian;
 pub(crate) use target::Target;

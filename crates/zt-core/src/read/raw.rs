@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
+use super::Target;
 use super::fetch::Fetcher;
 use super::gather::Gather;
 use super::swap::Swap;
-use super::{Place, Target};
 use crate::buffer::{Buffer, is_aligned};
 use crate::checksum::Checksum;
 use crate::indices::Indices;
-use crate::layout::{Layout, Storage, c_strides};
+use crate::layout::{Layout, Storage, Strides, c_strides, fortran_strides};
 use crate::{Bytes, Context, DType, Error, Result, Stored};
 
 /// Up to here, a compressed array in Fortran order is worth a second copy in memory, since
@@ -18,6 +18,9 @@ const MAX_TURNED_BYTES: usize = 256 << 20;
 
 /// The least that is worth a thread.
 const MIN_TURNED_PART: usize = 1 << 20;
+
+/// Where elements lie: the address of the first, and the strides.
+pub(crate) type Place = ((usize, u64), Vec<u64>);
 
 pub(crate) struct Raw {
     layout: Layout,
@@ -29,7 +32,11 @@ pub(crate) struct Raw {
 
 impl Raw {
     pub(super) fn new(dtype: &DType, shape: &[usize], mut layout: Layout) -> Result<Self> {
-        let strides = layout.strides.take().unwrap_or_else(|| c_strides(shape, dtype.size()));
+        let strides = match std::mem::take(&mut layout.strides) {
+            Strides::C => c_strides(shape, dtype.size()),
+            Strides::Fortran => fortran_strides(shape, dtype.size()),
+            Strides::Given(strides) => strides,
+        };
         if strides.len() != shape.len() {
             return Err(Error::damaged(format!(
                 "{} strides do not fit shape {shape:?}",

@@ -2,18 +2,20 @@
 
 use std::sync::Arc;
 
+use super::cast::{Pass, read_cast};
 use super::decoded::{Decoding, Progress};
 use super::fetch::Fetcher;
 use super::{Content, Data, Target};
 use crate::buffer::is_aligned;
 use crate::cast::Conversion;
 use crate::indices::Indices;
+use crate::origin::Origin;
 use crate::view::View;
-use crate::{Bytes, Entry, Error, Result};
+use crate::{Bytes, Context, Error, Result};
 
 pub(crate) struct Session {
-    pub(super) entry: Entry,
-    pub(super) content: Arc<Content>,
+    origin: Option<Arc<Origin>>,
+    pub(crate) content: Arc<Content>,
     shape: Vec<usize>,
     /// Whether the pass covers every element, and so answers for the checksum.
     is_whole: bool,
@@ -25,30 +27,35 @@ pub(crate) struct Session {
 }
 
 impl Session {
-    pub(crate) fn new(entry: Entry, view: &View, trust_mapping: bool) -> Result<Self> {
-        let content = entry.readable_content()?.clone();
+    pub(crate) fn new(
+        content: Arc<Content>,
+        origin: Option<Arc<Origin>>,
+        view: &View,
+        trust_mapping: bool,
+    ) -> Result<Self> {
+        let shape = content.exact_shape(Origin::context(origin.as_deref()))?;
         let is_all =
             |(axis, &len): (&Indices, &usize)| axis.len() >= len && axis.sorted().0.len() == len;
-        let is_whole = view.axes.iter().zip(content.exact_shape(entry.context())?).all(is_all);
-        Self::over(entry, content, is_whole, trust_mapping)
+        let is_whole = view.axes.iter().zip(shape).all(is_all);
+        Self::over(content, origin, is_whole, trust_mapping)
     }
 
     fn over(
-        entry: Entry,
         content: Arc<Content>,
+        origin: Option<Arc<Origin>>,
         is_whole: bool,
         trust_mapping: bool,
     ) -> Result<Self> {
-        let shape = content.block_shape(entry.context())?;
+        let shape = content.block_shape(Origin::context(origin.as_deref()))?;
         let source = match &content.data {
             // A cast touches every byte, so a mapping's checksum costs it little.
             Data::Cast(cast) => {
-                Some(Box::new(Self::over(entry.clone(), cast.source.clone(), is_whole, false)?))
+                Some(Box::new(Self::over(cast.source.clone(), origin.clone(), is_whole, false)?))
             }
             _ => None,
         };
         Ok(Self {
-            entry,
+            origin,
             content,
             shape,
             is_whole,
@@ -59,23 +66,16 @@ impl Session {
         })
     }
 
-    pub(super) fn axes(&self, view: &View) -> Result<Vec<Indices>> {
-        self.content.block_axes(view, self.entry.context())
+    pub(crate) fn axes(&self, view: &View) -> Result<Vec<Indices>> {
+        self.content.block_axes(view, self.context())
     }
 
-    pub(super) fn byte_len(&self, axes: &[Indices]) -> Result<usize> {
-        if axes.iter().any(Indices::is_empty) {
-            return Ok(0);
-        }
-        let len = axes
-            .iter()
-            .try_fold(self.content.dtype.size(), |len, axis| len.checked_mul(axis.len()));
-        len.filter(|&len| isize::try_from(len).is_ok())
-            .ok_or_else(|| Error::invalid("the selection is larger than any array can be"))
+    fn context(&self) -> &Context {
+        Origin::context(self.origin.as_deref())
     }
 
-    pub(super) fn read(&mut self, axes: &[Indices]) -> Result<Bytes> {
-        self.fill(axes, Target::Pending(self.byte_len(axes)?))
+    pub(crate) fn read(&mut self, axes: &[Indices]) -> Result<Bytes> {
+        self.fill(axes, Target::Pending(self.content.byte_len(axes)?))
     }
 
     pub(crate) fn read_last(mut self, view: &View) -> Result<Bytes> {
@@ -85,7 +85,7 @@ impl Session {
 
     pub(crate) fn read_last_into(mut self, view: &View, output: &mut [u8]) -> Result<()> {
         let axes = self.axes(view)?;
-        let len = self.byte_len(&axes)?;
+        let len = self.content.byte_len(&axes)?;
         if output.len() != len {
             let (shape, dtype) = (view.shape(), &self.content.dtype);
             let message = format!(
@@ -106,7 +106,7 @@ impl Session {
         if target.len() == 0 {
             return target.finish();
         }
-        let (dtype, context) = (&self.content.dtype, self.entry.context());
+        let (dtype, context) = (&self.content.dtype, Origin::context(self.origin.as_deref()));
         match &self.content.data {
             Data::Raw(raw) => {
                 let fetcher = self.fetcher.get_or_insert_with(|| raw.fetcher(self.is_whole));
@@ -123,15 +123,31 @@ impl Session {
                     context.check_decoded_bytes(target.len() as u64)?;
                 }
                 if let Some(source) = &mut self.source {
-                    cast.read(source, dtype, axes, target.bytes()?)?;
+                    read_cast(cast, source.as_mut(), dtype, axes, target.bytes()?, context)?;
                 }
                 target.finish()
             }
         }
     }
 
-    /// Casts the selection straight from its storage, if it is one run there; else returns false.
-    pub(super) fn convert_run(
+    /// Checks the checksum, if one is due.
+    pub(crate) fn finish(&mut self) -> Result<()> {
+        match &self.content.data {
+            Data::Raw(raw) => {
+                self.fetcher.get_or_insert_with(|| raw.fetcher(self.is_whole)).finish()
+            }
+            Data::Decoded(_) => Ok(()),
+            Data::Cast(_) => self.source.as_mut().map_or(Ok(()), |source| source.finish()),
+        }
+    }
+}
+
+impl Pass for Session {
+    fn read_piece(&mut self, axes: &[Indices]) -> Result<Bytes> {
+        self.read(axes)
+    }
+
+    fn convert_run(
         &mut self,
         axes: &[Indices],
         conversion: &Conversion,
@@ -140,17 +156,6 @@ impl Session {
         let Data::Raw(raw) = &self.content.data else { return Ok(false) };
         let Some(offset) = raw.native_run(&self.content.dtype, axes) else { return Ok(false) };
         let fetcher = self.fetcher.get_or_insert_with(|| raw.fetcher(self.is_whole));
-        fetcher.convert(offset, output, conversion, self.entry.context())
-    }
-
-    /// Checks the checksum, if one is due.
-    pub(super) fn finish(&mut self) -> Result<()> {
-        match &self.content.data {
-            Data::Raw(raw) => {
-                self.fetcher.get_or_insert_with(|| raw.fetcher(self.is_whole)).finish()
-            }
-            Data::Decoded(_) => Ok(()),
-            Data::Cast(_) => self.source.as_mut().map_or(Ok(()), |source| source.finish()),
-        }
+        fetcher.convert(offset, output, conversion, Origin::context(self.origin.as_deref()))
     }
 }

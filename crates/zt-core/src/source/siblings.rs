@@ -6,21 +6,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::file::Closed;
-use super::{Source, Store};
+use super::{Siblings, Source, Store};
 use crate::{Error, Result};
 
 /// A model may have a file for every tensor, and a process as few as 256 descriptors.
 const MAX_OPEN_SIBLINGS: usize = 64;
-
-type Open = dyn Fn(&str) -> Result<Source> + Send + Sync;
-
-#[derive(Clone)]
-pub(super) enum Siblings {
-    None,
-    /// The source's name is where it lies. The count is of the siblings opened so far.
-    OnDisk(Arc<AtomicUsize>),
-    Custom(Arc<Open>),
-}
 
 /// Files beside this one.
 impl Source {

@@ -109,3 +109,11 @@ fn a_missing_entry_is_reported_with_those_there_are() {
     let error = open(b"one\0", "x", &Context::new()).unwrap().entry("weights").unwrap_err();
     assert_eq!(error.to_string(), "x: there is no entry \"weights\"; the entries are \"data\"");
 }
+
+/// A decoder may hand what it is given to another thread.
+const _: () = {
+    const fn is_sent<T: Send>() {}
+    const fn is_shared<T: Send + Sync>() {}
+    is_sent::<zt_core::codec::Output<'_>>();
+    is_shared::<zt_core::codec::Verification<'_>>();
+};

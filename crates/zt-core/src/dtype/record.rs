@@ -3,18 +3,10 @@
 use std::collections::HashSet;
 use std::fmt;
 use std::ops::Range;
+use std::sync::Arc;
 
-use crate::{DType, Error, Result};
-
-/// One named member of a record [`DType`].
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Field {
-    name: String,
-    title: Option<String>,
-    dtype: DType,
-    shape: Vec<usize>,
-    offset: usize,
-}
+use super::{DType, Field, Record, Repr};
+use crate::{Error, Result};
 
 impl Field {
     /// A field of one element, `offset` bytes into its record.
@@ -61,15 +53,18 @@ impl Field {
     }
 }
 
-#[derive(PartialEq, Eq, Hash)]
-pub(crate) struct Record {
-    pub(crate) fields: Vec<Field>,
-    pub(crate) size: usize,
-    pub(crate) alignment: usize,
+impl DType {
+    /// A record of `size` bytes. Bytes that no field covers are padding.
+    ///
+    /// # Errors
+    /// If fields overlap, share a name or reach past `size`.
+    pub fn record(fields: Vec<Field>, size: usize) -> Result<Self> {
+        Ok(Self(Repr::Record(Arc::new(Record::new(fields, size)?))))
+    }
 }
 
 impl Record {
-    pub(crate) fn new(fields: Vec<Field>, size: usize) -> Result<Self> {
+    fn new(fields: Vec<Field>, size: usize) -> Result<Self> {
         let mut by_offset: Vec<&Field> = fields.iter().collect();
         by_offset.sort_by_key(|field| (field.offset, field.range().end));
         let mut names = HashSet::new();
