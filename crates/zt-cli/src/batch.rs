@@ -12,7 +12,8 @@ use zt::{BatchOptions, Error, ErrorKind, OpenOptions, Result, Tensor};
 
 use crate::arguments::{Cast, Pictures, Scans, Setup, Timing, set};
 use crate::inputs::{self, Input};
-use crate::{Status, terminal, values};
+use crate::status::Status;
+use crate::{terminal, values};
 
 /// About how many pixels are decoded before they are written out.
 const BLOCK_PIXELS: usize = 4 << 20;

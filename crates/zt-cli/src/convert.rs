@@ -10,7 +10,8 @@ use zt::{
 
 use crate::arguments::{Cast, Pictures, Scans, Setup, Timing, set};
 use crate::inputs::Input;
-use crate::{Status, terminal, values};
+use crate::status::Status;
+use crate::{terminal, values};
 
 #[derive(Args)]
 pub(crate) struct Convert {

@@ -8,8 +8,9 @@ use zt::{Archive, Entry, Result, Value};
 use crate::arguments::Setup;
 use crate::comparison::{Comparison, Tolerance, compare};
 use crate::inputs::Input;
+use crate::status::Status;
 use crate::terminal::{self, escape};
-use crate::{Status, json, values};
+use crate::{json, values};
 
 #[derive(Args)]
 pub(crate) struct Diff {

@@ -3,7 +3,8 @@
 use zt::{Content, Format, Result};
 
 use crate::inputs::FORMATS;
-use crate::{Status, terminal};
+use crate::status::Status;
+use crate::terminal;
 
 pub(crate) fn run() -> Result<Status> {
     let row = |format: &dyn Format| {

@@ -8,10 +8,11 @@ use sha2::{Digest, Sha256};
 use zt::{Archive, Attributes, Content, DType, Entry, Error, Result, Value};
 
 use crate::arguments::Setup;
+use crate::json;
 use crate::statistics::Statistics;
+use crate::status::Status;
 use crate::survey::{Finding, Manner, Survey};
 use crate::terminal::{self, escape};
-use crate::{Status, json};
 
 /// How much of an attribute a table shows; `--json` has all of it.
 const VALUE_WIDTH: usize = 72;

@@ -14,6 +14,7 @@ mod json;
 mod numbers;
 mod show;
 mod statistics;
+mod status;
 mod survey;
 mod terminal;
 mod values;
@@ -22,6 +23,8 @@ mod verify;
 use std::ffi::OsString;
 
 use clap::{Parser, Subcommand};
+
+use crate::status::Status;
 
 /// Turns NumPy files, images, DICOM, audio, video and checkpoints into arrays, and back.
 #[derive(Parser)]
@@ -53,14 +56,6 @@ enum Command {
     Show(show::Show),
     /// List the formats, and what this build can do with each
     Formats,
-}
-
-/// How a command ended, short of an error.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Status {
-    Fine = 0,
-    Failed = 1,
-    WrongUsage = 2,
 }
 
 /// Runs the command with `arguments`, the first of which is the program's name, and returns its

@@ -9,7 +9,8 @@ use zt::{Archive, Error, ErrorKind, Members, Result};
 
 use crate::arguments::Setup;
 use crate::inputs::{self, Input};
-use crate::{Status, json, terminal};
+use crate::status::Status;
+use crate::{json, terminal};
 
 /// The files of `info` and `verify`, and how to report on them.
 #[derive(Args)]

@@ -8,9 +8,10 @@ use zt::{Archive, Entry, Error, Integrity, Report, Result, Value};
 
 use crate::arguments::Setup;
 use crate::inputs::FORMATS;
+use crate::json;
+use crate::status::Status;
 use crate::survey::{Finding, Manner, Survey};
 use crate::terminal::escape;
-use crate::{Status, json};
 
 #[derive(Args)]
 pub(crate) struct Verify {

@@ -26,9 +26,10 @@ mod properties;
 mod sequence;
 mod target;
 
+pub use zt_core;
 use zt_core::codec::Confidence;
 use zt_core::{Archive, Context, Format, Result, Source};
-pub use zt_picture::{Color, Transform};
+pub use zt_picture::{Color, Filter, Float, Transform};
 
 use crate::file::Brands;
 

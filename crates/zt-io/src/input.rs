@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 use zt_core::{Bytes, Context, Error, Result, Source};
 
+use crate::secrets::without_secrets;
+
 /// A path, a file's bytes, or a [`Source`]. Borrowed bytes are copied; owned ones are not.
 ///
 /// A string that starts with `http://` or `https://` is a URL. A [`Path`] never is.
@@ -70,9 +72,7 @@ impl Remote {
         let Some(text) = input.as_location() else {
             return input.into_source(context);
         };
-        let scheme = text
-            .split_once("://")
-            .map(|(scheme, _)| scheme.to_ascii_lowercase());
+        let scheme = text.split_once("://").map(|(scheme, _)| scheme.to_ascii_lowercase());
         let refuse = |message| Err(Error::unsupported(message).with_path(without_secrets(text)));
         match scheme
             .filter(|scheme| scheme.bytes().all(|byte| byte.is_ascii_alphanumeric()))
@@ -96,16 +96,4 @@ pub(crate) fn located(error: Error, path: Option<&Path>) -> Error {
         Some(path) => error.with_path(path),
         None => error,
     }
-}
-
-/// A URL without its query, fragment and user information, where credentials are kept. zt
-/// names a URL so in every message, and so should a log.
-pub fn without_secrets(url: &str) -> String {
-    let url = url.split(['?', '#']).next().unwrap_or_default();
-    let (scheme, rest) = url.split_once("://").unwrap_or(("", url));
-    let authority = rest.split('/').next().unwrap_or_default();
-    format!(
-        "{scheme}://{}",
-        &rest[authority.rfind('@').map_or(0, |at| at + 1)..]
-    )
 }

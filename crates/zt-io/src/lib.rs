@@ -41,6 +41,7 @@ mod members;
 mod open;
 mod pack;
 mod save;
+mod secrets;
 
 use std::path::Path;
 
@@ -49,12 +50,13 @@ pub use batch::{Batch, BatchOptions, BatchStream};
 pub use catalog::{Content, missing_feature};
 #[cfg(feature = "http")]
 pub use http::Http;
-pub use input::{IntoSource, without_secrets};
+pub use input::IntoSource;
 #[cfg(feature = "members")]
 pub use members::{Member, Members, Sample, members};
 pub use open::OpenOptions;
 pub use pack::{pack, unpack};
 pub use save::SaveOptions;
+pub use secrets::without_secrets;
 #[cfg(feature = "_audio")]
 pub use zt_audio as audio;
 pub use zt_core::*;

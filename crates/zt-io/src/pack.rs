@@ -3,8 +3,7 @@
 use zt_core::codec::Buffer;
 use zt_core::{Bytes, Context, DType, Entry, Error, Result, Selection, Source, Tensor};
 
-use crate::catalog::Content;
-use crate::{OpenOptions, SaveOptions};
+use crate::{OpenOptions, SaveOptions, catalog};
 
 /// Packs arrays of one dtype into one buffer, which keeps neither their shapes nor their number.
 ///
@@ -72,13 +71,12 @@ pub fn unpack<S: AsRef<[usize]>>(
 
 fn resolve(format: &str) -> Result<&'static str> {
     let name = OpenOptions::new().registry().by_name(format).map(|format| format.name());
-    let is_still = |name: &str| name != "apng" && Content::of(name) == Some(Content::Pictures);
-    let name = name.filter(|name| *name == "lz4" || is_still(name));
+    let name = name.filter(|name| *name == "lz4" || catalog::is_still(name));
     let name = name.ok_or_else(|| {
         Error::invalid(format!("arrays are packed as lz4 or a still image, not {format:?}"))
     })?;
-    match crate::missing_feature(name) {
-        Some(feature) => Err(Error::unsupported(format!("{name} needs the {feature:?} feature"))),
+    match catalog::row(name).filter(|row| !row.is_built) {
+        Some(absent) => Err(absent.refusal()),
         None => Ok(name),
     }
 }
@@ -89,10 +87,7 @@ fn empty(dtype: &DType, shape: &[usize]) -> Result<Tensor> {
 
 fn read(options: &OpenOptions, format: &str, source: &Source) -> Result<Tensor> {
     let registry = options.registry();
-    let format = registry
-        .by_name(format)
-        .ok_or_else(|| Error::invalid(format!("there is no format {format:?}")))?;
-    format.open(source, &options.context)?.primary()?.read()
+    catalog::by_name(&registry, format)?.open(source, &options.context)?.primary()?.read()
 }
 
 fn split(bytes: &Bytes, shapes: &[&[usize]], dtype: &DType) -> Result<Vec<Tensor>> {

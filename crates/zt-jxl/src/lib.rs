@@ -16,10 +16,11 @@ mod stream;
 use std::sync::Arc;
 
 use jxl::api::{JxlSignature, check_signature};
+pub use zt_core;
 use zt_core::codec::Confidence;
 use zt_core::{Archive, Context, Entry, Format, Result, Source};
 use zt_picture::Request;
-pub use zt_picture::{Color, Transform};
+pub use zt_picture::{Color, Filter, Float, Transform};
 
 use crate::header::{Header, Layer};
 use crate::stream::{Canvas, Stream};

@@ -2,11 +2,13 @@
 
 #[cfg(feature = "openh264")]
 mod openh264;
+mod settings;
 
 use zt_core::{Error, Result};
 
 #[cfg(feature = "openh264")]
 use self::openh264::Session;
+use self::settings::Settings;
 
 /// The largest quantizer of H.264.
 const MAX_QUANTIZER: u8 = 51;
@@ -14,15 +16,6 @@ const MAX_QUANTIZER: u8 = 51;
 /// Level 5.2, the highest that OpenH264 has (ITU-T H.264, table A-1 and section A.3.1).
 const MAX_MACROBLOCKS: usize = 36_864;
 const MAX_SIDE_MACROBLOCKS: usize = 543;
-
-#[derive(Clone, Copy, Debug)]
-#[cfg_attr(not(feature = "openh264"), allow(dead_code))]
-struct Settings {
-    width: usize,
-    height: usize,
-    fps: f32,
-    quantizer: u8,
-}
 
 /// Turns 8-bit 4:2:0 frames into Constrained Baseline H.264, with a fixed quantizer and no
 /// reordering. The result does not depend on the machine's threads.

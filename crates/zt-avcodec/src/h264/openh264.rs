@@ -7,7 +7,7 @@ use openh264_sys2::source::APILoader;
 use openh264_sys2::{self as sys, ISVCEncoder};
 use zt_core::{Error, Result};
 
-use super::Settings;
+use super::settings::Settings;
 
 #[derive(Debug)]
 pub(super) struct Session {

@@ -12,9 +12,10 @@ use zt::{Axis, Entry, Error, OpenOptions, Result, SaveOptions, Value};
 
 use self::canvas::Canvas;
 use crate::arguments::Setup;
+use crate::convert;
 use crate::inputs::{self, Input};
+use crate::status::Status;
 use crate::terminal::{self, escape};
-use crate::{Status, convert};
 
 const MAX_FRAMES: usize = 16;
 const MAX_FILES: usize = 64;

@@ -6,6 +6,8 @@ use super::masks::Masks;
 use crate::scanline::{BLACK, is_gray_ramp};
 use zt_picture::{Model, Picture};
 
+pub(super) const SIGNATURE: &[u8] = b"BM";
+
 /// `BITMAPCOREHEADER`, which has 16-bit sides and 3-byte colours.
 const CORE_LEN: usize = 12;
 /// `BITMAPINFOHEADER`. Masks follow it; later versions hold them at the same place.

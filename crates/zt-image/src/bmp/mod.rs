@@ -11,10 +11,10 @@ use zt_core::{Archive, Context, Error, Format, Result, Source};
 use zt_picture::Request;
 
 pub(crate) use self::header::Header;
+use self::header::SIGNATURE;
 use crate::trailing::remark_trailing;
 use zt_picture::{Color, Transform};
 
-const SIGNATURE: &[u8] = b"BM";
 const FILE_HEADER_LEN: usize = 14;
 
 /// Photoshop pads a file to a multiple of four bytes.

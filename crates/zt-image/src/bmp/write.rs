@@ -5,8 +5,7 @@ use std::io::Write;
 use zt_core::codec::Sink;
 use zt_core::{Archive, DType, Error, Result};
 
-use super::SIGNATURE;
-use super::header::{BIT_FIELDS, INFO_LEN, RGB, V4_LEN};
+use super::header::{BIT_FIELDS, INFO_LEN, RGB, SIGNATURE, V4_LEN};
 use super::masks::Masks;
 use crate::raster::{Capacity, Raster};
 use crate::scanline::{opaque_palette, pack_bits, swap_red_blue};

@@ -1,5 +1,6 @@
 //! ZSoft's PCX.
 
+mod constants;
 mod read;
 mod write;
 
@@ -7,15 +8,9 @@ use zt_core::codec::{Confidence, Sink};
 use zt_core::{Archive, Context, Format, Result, Source};
 use zt_picture::Request;
 
+use self::constants::{HEADER_LEN, SIGNATURE};
 use self::read::Header;
 use zt_picture::{Color, Transform};
-
-const SIGNATURE: u8 = 10;
-const HEADER_LEN: usize = 128;
-/// The byte between the pixels and a palette of 256 colours.
-const PALETTE_MARKER: u8 = 12;
-/// The bits that mark a byte as the length of a run.
-const RUN: u8 = 0xc0;
 
 /// PCX: 1 to 8 bits in up to four planes.
 ///

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use zt_core::{Context, DType, Error, Result, Source};
 
-use super::{HEADER_LEN, PALETTE_MARKER, RUN, SIGNATURE};
+use super::constants::{HEADER_LEN, PALETTE_MARKER, RUN, SIGNATURE};
 use crate::scanline::{fill_rows, interleave, is_gray_ramp, rgb_palette, unpack};
 use crate::stream::Stream;
 use crate::trailing::remark_trailing;

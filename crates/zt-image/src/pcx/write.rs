@@ -5,7 +5,7 @@ use std::io::Write;
 use zt_core::codec::Sink;
 use zt_core::{Archive, DType, Result};
 
-use super::{HEADER_LEN, PALETTE_MARKER, RUN, SIGNATURE};
+use super::constants::{HEADER_LEN, PALETTE_MARKER, RUN, SIGNATURE};
 use crate::raster::{Capacity, Raster};
 use crate::scanline::{opaque_palette, pack_bits};
 

@@ -1,16 +1,15 @@
 //! Silicon Graphics' image format.
 
+mod constants;
 mod read;
 mod write;
 
 use zt_core::codec::{Confidence, Sink};
 use zt_core::{Archive, Context, Format, Result, Source};
 
+use self::constants::SIGNATURE;
 use self::read::Header;
 use zt_picture::Transform;
-
-const SIGNATURE: [u8; 2] = 474_u16.to_be_bytes();
-const HEADER_LEN: usize = 512;
 
 /// SGI: planes of 8 or 16 bits, verbatim or run-length coded. A file of two-byte samples whose
 /// header puts white at 255 holds 8 bits, and reads as `uint8`.

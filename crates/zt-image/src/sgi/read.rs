@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use zt_core::{Context, DType, Error, Result, Source};
 
-use super::{HEADER_LEN, SIGNATURE};
+use super::constants::{HEADER_LEN, SIGNATURE};
 use crate::scanline::{first_rows, interleave};
 use crate::stream::Stream;
 use crate::trailing::remark_trailing;

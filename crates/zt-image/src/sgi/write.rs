@@ -5,7 +5,7 @@ use std::io::Write;
 use zt_core::codec::Sink;
 use zt_core::{Archive, DType, Result};
 
-use super::{HEADER_LEN, SIGNATURE};
+use super::constants::{HEADER_LEN, SIGNATURE};
 use crate::raster::{Capacity, Raster};
 
 const CAPACITY: Capacity = Capacity {

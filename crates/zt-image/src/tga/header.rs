@@ -2,7 +2,6 @@
 
 use zt_core::{DType, Error, Result, Source};
 
-use super::pixels::from_16_bits;
 use crate::scanline::BLACK;
 use zt_picture::{Model, Picture};
 
@@ -145,4 +144,11 @@ pub(super) fn disowns_alpha(source: &Source) -> Result<bool> {
         }
         _ => Ok(false),
     }
+}
+
+/// Five bits a colour, under a bit that marks the pixel as transparent.
+pub(super) fn from_16_bits(word: [u8; 2]) -> [u8; 4] {
+    let word = u16::from_le_bytes(word);
+    let level = |shift: u16| ((word >> shift & 31) * 255 / 31) as u8;
+    [level(10), level(5), level(0), if word >> 15 == 1 { 0 } else { u8::MAX }]
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use zt_core::{Context, Result, Source};
 
-use super::header::{Header, MAPPED, TRUE_COLOR, disowns_alpha, extension_offset};
+use super::header::{Header, MAPPED, TRUE_COLOR, disowns_alpha, extension_offset, from_16_bits};
 use crate::scanline::{fill_rows, swap_red_blue, unpack};
 use crate::stream::Stream;
 use crate::trailing::remark_trailing;
@@ -67,13 +67,6 @@ fn map_words<const N: usize>(stored: &[u8], row: &mut [u8], map: impl Fn([u8; 2]
     for (&word, pixel) in stored.as_chunks().0.iter().zip(row.as_chunks_mut().0) {
         *pixel = map(word);
     }
-}
-
-/// Five bits a colour, under a bit that marks the pixel as transparent.
-pub(super) fn from_16_bits(word: [u8; 2]) -> [u8; 4] {
-    let word = u16::from_le_bytes(word);
-    let level = |shift: u16| ((word >> shift & 31) * 255 / 31) as u8;
-    [level(10), level(5), level(0), if word >> 15 == 1 { 0 } else { u8::MAX }]
 }
 
 /// Expands packets, which version 1 lets continue from one row to the next.

@@ -79,6 +79,9 @@ impl BatchOptions {
     }
 
     /// Changes the options for the input at each position, such as its crop or its seconds.
+    ///
+    /// `adjust` is also asked about position 0 beforehand, even if there are no inputs, since its
+    /// options settle the shape of a row.
     #[must_use]
     pub fn each(
         self,

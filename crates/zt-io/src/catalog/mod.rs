@@ -31,6 +31,12 @@ pub(crate) fn animated(name: &str) -> Option<&'static Row> {
     ROWS.iter().find(|row| is_other(row) && row.follows(Follows::Fps))
 }
 
+/// Whether the format of this name writes one picture, unlike those that [`animated`] gives.
+pub(crate) fn is_still(name: &str) -> bool {
+    let is_animated = ROWS.iter().any(|row| animated(row.name).is_some_and(|it| it.name == name));
+    Content::of(name) == Some(Content::Pictures) && !is_animated
+}
+
 /// The Cargo feature that the format of this name needs, if this build lacks it.
 pub fn missing_feature(format: &str) -> Option<&'static str> {
     row(format).filter(|row| !row.is_built).map(Row::feature)
