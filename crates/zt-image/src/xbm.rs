@@ -21,7 +21,7 @@ const CAPACITY: Capacity = Capacity {
     samples: &[(DType::BOOL, &[1])],
 };
 
-const LONGEST_TOKEN: usize = 1024;
+const MAX_TOKEN_LEN: usize = 1024;
 const BYTES_PER_LINE: usize = 12;
 
 /// XBM, in X11's bytes or X10's shorts. A set bit is `true`, as Pillow reads it.
@@ -168,7 +168,7 @@ impl Tokens {
 
     fn next(&mut self) -> Result<&str> {
         self.token.clear();
-        while self.token.len() <= LONGEST_TOKEN {
+        while self.token.len() <= MAX_TOKEN_LEN {
             match self.stream.byte()? {
                 b'/' if self.stream.peek()? == Some(b'*') => self.skip_comment()?,
                 b'{' if self.token.is_empty() => return Ok("{"),

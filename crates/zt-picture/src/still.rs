@@ -11,6 +11,10 @@ use crate::picture::Picture;
 use crate::region::covers;
 use crate::transform::Transform;
 
+/// The most bytes that salvage makes up for a picture of which under a hundredth is there. Beyond,
+/// it is more likely the stated size that is garbled.
+const MAX_IDLE_ZEROS: usize = 64 << 20;
+
 impl Picture {
     /// As [`still`](Self::still), for a decoder that keeps its second argument at the rows that
     /// are right so far. If it then meets damage, a selection or a crop within those rows reads
@@ -93,6 +97,10 @@ impl Still {
         }
         if covers(intact, &conversion.input_rows(rows)) {
             return Ok(());
+        }
+        let lost_len = conversion.input().byte_len()? / height * (height - intact.len());
+        if lost_len > MAX_IDLE_ZEROS && intact.len() < height / 100 {
+            return Err(error.clone());
         }
         context.salvage(error.clone(), format_args!("rows {} are zeros", lost.join(" and ")))
     }

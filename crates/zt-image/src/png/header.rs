@@ -43,8 +43,11 @@ impl Header {
             Some(APPLE) => return Err(Error::unsupported("Apple's CgBI variant is not supported")),
             _ => return Err(Error::damaged("the first chunk is not IHDR")),
         }
-        let mut header = Self::parse(&vital_data(&mut chunks, 13, context)?)
-            .ok_or_else(|| Error::damaged("the IHDR chunk is malformed"))?;
+        let fields = chunks.data(13)?;
+        // Not even salvage can do without the right shape.
+        chunks.damage()?.map_or(Ok(()), Err)?;
+        let mut header =
+            Self::parse(&fields).ok_or_else(|| Error::damaged("the IHDR chunk is malformed"))?;
         let mut frame_counts = Vec::new();
         loop {
             match chunks.advance()?.ok_or_else(|| Error::damaged("there is no IDAT chunk"))? {

@@ -7,7 +7,7 @@ use zt_core::{Error, Result};
 use crate::stream::Stream;
 
 /// Above any number or keyword, and PAM's limit on a tuple type.
-const LONGEST_WORD: usize = 256;
+const MAX_WORD_LEN: usize = 256;
 
 /// C's `isspace`, which unlike Rust's counts the vertical tab.
 pub(super) fn is_space(byte: u8) -> bool {
@@ -42,7 +42,7 @@ pub(super) fn mark(stream: &mut Stream) -> Result<u8> {
 /// stand in the middle of a word.
 pub(super) fn word(stream: &mut Stream) -> Result<String> {
     let mut word = String::from(char::from(mark(stream)?));
-    while word.len() <= LONGEST_WORD {
+    while word.len() <= MAX_WORD_LEN {
         match stream.byte()? {
             b'#' => skip_comment(stream)?,
             byte if is_space(byte) => return Ok(word),

@@ -136,6 +136,14 @@ fn a_crop_before_the_cut_reads_and_one_across_it_needs_salvage() {
 }
 
 #[test]
+fn a_garbled_size_is_not_filled_with_zeros() {
+    let error = salvaged(&Pnm::new(), b"P5 4 100000000 255 abcdefgh").unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Damaged);
+    let (rows, _) = salvaged(&Pnm::new(), b"P5 4 3 255 abcdefghi").unwrap();
+    assert_eq!(rows.bytes()[..], *b"abcdefgh\0\0\0\0");
+}
+
+#[test]
 fn a_garbled_frame_repeats_the_last_good_one_and_later_frames_keep_their_place() {
     fn check(format: impl Format, garble: impl Fn(&mut [u8])) {
         let frames = noise(&DType::U8, &[4, 9, 11, 3], 5);
