@@ -65,3 +65,18 @@ def test_lzw_strings_of_every_length_are_read(zt, tmp_path, levels):
     tifffile.imwrite(tmp_path / "in.tif", array, compression="lzw", rowsperstrip=500)
     zt("convert", tmp_path / "in.tif", tmp_path / "out.npy")
     np.testing.assert_array_equal(np.load(tmp_path / "out.npy"), array)
+
+
+def test_lzw_from_before_tiff_5_is_read_as_libtiff_reads_it(zt, tmp_path):
+    """Its codes are packed from the low bit, and widen only when they must."""
+    array = noise((50, 60), "u1")
+    packed, position = 256, 9
+    for index, code in enumerate([*array.tobytes(), 257]):
+        packed |= code << position
+        position += (257 + index).bit_length()
+    strip = packed.to_bytes(-(-position // 8), "little")
+    path = tmp_path / "in.tif"
+    tifffile.imwrite(path, iter([strip]), shape=array.shape, dtype="u1", compression="lzw")
+    np.testing.assert_array_equal(np.array(Image.open(path)), array)
+    zt("convert", path, tmp_path / "out.npy")
+    np.testing.assert_array_equal(np.load(tmp_path / "out.npy"), array)

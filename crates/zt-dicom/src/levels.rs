@@ -56,11 +56,11 @@ impl Levels {
     fn window(&self, frame: usize) -> Result<Option<(f64, f64)>> {
         let (center, width) = match self.window {
             None => return Ok(None),
-            Some(Window::At { center, width }) if center.is_finite() && width > 0.0 => {
+            Some(Window::At { center, width }) if (center + width).is_finite() && width > 0.0 => {
                 (center, width)
             }
             Some(Window::At { .. }) => {
-                return Err(Error::invalid("a window needs a width above 0"));
+                return Err(Error::invalid("a window needs a finite centre and a width above 0"));
             }
             Some(Window::Stored) => {
                 let stored =
@@ -70,8 +70,9 @@ impl Levels {
                 })?
             }
         };
-        // The standard counts whole values, so its window is one shorter (C.11.2.1.2.1).
-        Ok(Some((center - width / 2.0, if width > 1.0 { width - 1.0 } else { width })))
+        // The standard counts whole values, so its window is one shorter, and a width of 1 is a
+        // threshold (C.11.2.1.2.1). Dividing by that span of 0 gives black, or white above it.
+        Ok(Some((center - width / 2.0, if width >= 1.0 { width - 1.0 } else { width })))
     }
 
     /// Fills `output` from the values of `frame`, or of its first rows.

@@ -99,14 +99,14 @@ impl Pixels {
         // With room for this, no size overflows, even counted in bits.
         pixels.dtype.byte_len(&[frames, pixels.height, pixels.width, channels, 8])?;
         if !matches!(data_set.syntax, Syntax::Encapsulated(_)) {
-            pixels.fit(data_set.pixel_data.len, context)?;
+            pixels.fit(data_set, context)?;
         }
         Ok(pixels)
     }
 
     /// Checks the description against the length of uncompressed pixel data.
-    fn fit(&mut self, len: Option<u64>, context: &Context) -> Result<()> {
-        let len = len.ok_or_else(|| {
+    fn fit(&mut self, data_set: &DataSet, context: &Context) -> Result<()> {
+        let len = data_set.pixel_data.len.ok_or_else(|| {
             Error::damaged("the pixel data is encapsulated, but its transfer syntax is not")
         })?;
         let needed = |pixels: &Self| (pixels.frame_bits() * pixels.frames as u64).div_ceil(8);
@@ -121,7 +121,18 @@ impl Pixels {
         }
         // As in pydicom, whole frames beyond the stated number count.
         if len > needed(self).next_multiple_of(2) {
+            let stated = self.frames;
             self.frames = (8 * len / self.frame_bits()) as usize;
+            // Salvage makes up no frames on the word of a length alone, which may be gigabytes off.
+            if context.salvages() && matches!(data_set.syntax, Syntax::Native(_)) {
+                let present = data_set.body.size() - data_set.pixel_offset;
+                let kept = stated.max((8 * present).div_ceil(self.frame_bits()) as usize);
+                if kept < self.frames {
+                    let error = Error::damaged("the pixel data reaches past the end of the file");
+                    context.salvage(error, format_args!("only {kept} frames are kept"))?;
+                    self.frames = kept;
+                }
+            }
         }
         Ok(())
     }

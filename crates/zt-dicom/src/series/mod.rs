@@ -45,7 +45,7 @@ impl Dicom {
         let found = context.map(0..count, |file| examine(file, &open(file)?, context))?;
         let size = Extent(found.iter().map(|(size, _)| size).sum());
         let found = found.into_iter().map(|(_, found)| found).collect();
-        let series = Series { dicom: self, open: Arc::new(open), wanted, found };
+        let series = Series { dicom: self, open: Arc::new(open), wanted, found, context };
         series.open(&Source::from_reader(size).with_name(name), context)
     }
 }
@@ -90,6 +90,8 @@ struct Series<'a> {
     open: Opener,
     wanted: Option<&'a str>,
     found: Vec<Found>,
+    /// That of the caller, which belongs to no open file.
+    context: &'a Context,
 }
 
 impl Format for Series<'_> {
@@ -122,9 +124,14 @@ impl Format for Series<'_> {
         let mut slices = choice::choose(slices, self.wanted, context)?;
         let placement = geometry::arrange(&mut slices, context)?;
 
-        let files = slices.iter().map(|slice| slice.file).collect();
-        let stack = Stack { dicom: self.dicom.clone(), open: self.open.clone(), files };
-        let first = stack.slice(0, context)?;
+        let files = slices.iter().map(|slice| (slice.file, slice.name.clone())).collect();
+        let stack = Stack {
+            dicom: self.dicom.clone(),
+            open: self.open.clone(),
+            files,
+            context: self.context.clone(),
+        };
+        let first = stack.slice(0)?.primary()?.clone();
         let (mut attributes, by_slice) =
             gather(first.attributes(), &slices, !self.dicom.applies_scaling());
         let is_moved = request.crop.is_some()
@@ -167,13 +174,15 @@ fn gather(first: &Attributes, slices: &[Slice], keeps_scaling: bool) -> (Attribu
 struct Stack {
     dicom: Dicom,
     open: Opener,
-    /// For each slice, the position of its file.
-    files: Vec<usize>,
+    /// For each slice, the position and the name of its file.
+    files: Vec<(usize, String)>,
+    /// Gives each slice findings of its own, so that a warning can say which one it is about.
+    context: Context,
 }
 
 impl Stack {
-    fn slice(&self, index: usize, context: &Context) -> Result<Entry> {
-        self.dicom.open(&(self.open)(self.files[index])?, context)?.primary().cloned()
+    fn slice(&self, index: usize) -> Result<Archive> {
+        self.dicom.open(&(self.open)(self.files[index].0)?, &self.context)
     }
 }
 
@@ -184,7 +193,12 @@ impl Decoder for Stack {
         let slots = bytes.chunks_exact_mut(bytes.len() / rows.len());
         let indices: Vec<usize> = rows.iter().collect();
         context.for_each(indices.into_iter().zip(slots), |(index, slot)| {
-            self.slice(index, context)?.read_into_bytes(slot)
+            let (slice, name) = (self.slice(index)?, &self.files[index].1);
+            slice.primary()?.read_into_bytes(slot)?;
+            slice.remarks().iter().for_each(|remark| context.remark(remark));
+            slice.warnings().iter().try_for_each(|warning| {
+                context.warn(format_args!("slice {index} ({name}): {}", warning.message()))
+            })
         })
     }
 }

@@ -3,7 +3,7 @@ use std::path::Path;
 use zt_dicom::Dicom;
 use zt_dicom::zt_core::{Context, ErrorKind, Format, Result, Source, Tensor};
 
-use crate::fixtures::{NUMBER_OF_FRAMES, changed, decode, find, fixture, open};
+use crate::fixtures::{NUMBER_OF_FRAMES, PIXEL_DATA, changed, decode, find, fixture, open};
 
 /// The salvaged array, and its warnings in one text.
 fn salvaged(file: &[u8]) -> Result<(Tensor, String)> {
@@ -97,4 +97,13 @@ fn missing_frames_are_zeros_only_if_it_is_known_which() {
     assert!(array.shape()[0] == 4 && warnings.ends_with("to 3 are zeros"), "{warnings}");
     let unplaced = changed("jpeg_lossless_fragments.dcm", NUMBER_OF_FRAMES, *b"4 ");
     assert_eq!(salvaged(&unplaced).unwrap_err().kind(), ErrorKind::Damaged);
+}
+
+#[test]
+fn a_wild_length_makes_up_no_frames() {
+    let mut file = fixture("planar.dcm");
+    let (whole, element) = (decode(&file).unwrap(), find(&file, &PIXEL_DATA));
+    file[element + 11] = 0x7F;
+    let (array, warnings) = salvaged(&file).unwrap();
+    assert!(array == whole && warnings.contains("past the end"), "{warnings}");
 }
