@@ -1,7 +1,9 @@
 //! The [`Format`] itself.
 
-use zt_core::codec::{Confidence, Sink};
-use zt_core::{Archive, Context, Format, Result, Source};
+use std::path::Path;
+
+use zt_core::codec::{Confidence, Sink, save_with};
+use zt_core::{Archive, Context, Error, Format, Result, Source};
 
 use crate::{read, write};
 
@@ -65,5 +67,15 @@ impl Format for Nifti {
 
     fn write(&self, archive: &Archive, sink: &mut Sink<'_>, context: &Context) -> Result<()> {
         write::write(archive.primary()?, self.affine, self.compress, sink, context)
+    }
+
+    fn save(&self, archive: &Archive, path: &Path, context: &Context) -> Result<()> {
+        // nibabel goes by the name, and could not open such a file.
+        if self.compress && path.extension().is_some_and(|last| last.eq_ignore_ascii_case("nii")) {
+            return Err(
+                Error::invalid("a compressed NIfTI file must end in .nii.gz").with_path(path)
+            );
+        }
+        save_with(path, |sink| self.write(archive, sink, context))
     }
 }

@@ -78,15 +78,14 @@ pub(crate) fn entry(source: &Source, rescales: bool, context: &Context) -> Resul
         }
         Layout::new(voxels)
     };
-    let strides = shape.iter().scan(dtype.size() as u64, |stride, &len| {
-        Some(std::mem::replace(stride, stride.saturating_mul(len as u64)))
-    });
-    let layout = layout.offset(offset).strides(strides.collect()).byte_order(header.order);
+    let layout = layout.offset(offset).fortran_order().byte_order(header.order);
     let stored = Entry::raw("image", dtype, &shape, layout)?;
 
     let mut attributes = attributes(&header, &shape);
     // A slope of zero means that there is no scaling, and so to nibabel does one that is no number.
     let [slope, intercept] = [0, 1].map(|index| header.get(SCALING, index));
+    // The reference library, nifti_clib, takes an intercept that is no number for zero.
+    let intercept = if intercept.is_finite() { intercept } else { 0.0 };
     let is_scaled = slope != 0.0 && slope.is_finite() && (slope, intercept) != (1.0, 0.0);
     let scaling = is_scaled.then_some((slope, intercept));
     if rescales {

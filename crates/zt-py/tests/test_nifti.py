@@ -69,3 +69,15 @@ def test_gzips_checksum_counts_and_spare_bytes_are_remarked_on():
     for file in (plain + b"spare", gzip.compress(plain + b"spare")):
         np.testing.assert_array_equal(zt.load(file), VOLUME)
         assert "5 bytes follow" in zt.verify(file).remarks[0]
+
+
+def test_an_intercept_that_is_no_number_is_zero(tmp_path):
+    nibabel.save(nibabel.Nifti1Image(VOLUME, AFFINE), path := tmp_path / "a.nii")
+    data = bytearray(path.read_bytes())
+    data[112:120] = np.array([2, np.nan], "<f4").tobytes()
+    np.testing.assert_array_equal(zt.load(bytes(data), rescale=True), 2 * VOLUME)
+
+
+def test_a_compressed_file_must_be_named_so(tmp_path):
+    with pytest.raises(ValueError, match=r"\.nii\.gz"):
+        zt.save(tmp_path / "a.nii", VOLUME, compress=True)

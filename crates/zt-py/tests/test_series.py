@@ -114,3 +114,28 @@ def test_a_window_of_the_real_values_becomes_black_to_white(tmp_path):
     np.testing.assert_array_equal(row, np.dstack([levels] * 3))
     with pytest.raises(ValueError, match="color"):
         zt.load(path, window="stored")
+
+
+def test_a_window_of_width_one_is_a_threshold(tmp_path):
+    data = write_slice(path := tmp_path / "a.dcm", 0)
+    real = apply_modality_lut(data.pixel_array, data)
+    center = float(np.sort(real, axis=None)[20])
+    # PS3.3 C.11.2.1.2.1: black up to the centre less a half.
+    np.testing.assert_array_equal(zt.load(path, color="gray", window=(center, 1)), 255 * (real >= center))
+    with pytest.raises(ValueError, match="window"):
+        zt.load(path, color="gray", window=(0, np.inf))
+
+
+def test_a_zip_is_read_without_its_hidden_files_and_within_the_limit(folder):
+    (folder / "._a.dcm").write_bytes(b"\0\5\x16\7" + bytes(200))
+    zipped = shutil.make_archive(folder.parent / "ct", "zip", folder)
+    np.testing.assert_array_equal(zt.load_series(zipped), VOLUME)
+    with pytest.raises(zt.Error, match="max_decoded_bytes"):
+        zt.load_series(zipped, max_decoded_bytes=3 * (folder / "a").stat().st_size)
+
+
+def test_salvage_names_the_slice_that_lost_rows(folder):
+    (folder / "b").write_bytes((folder / "b").read_bytes()[:-9])
+    with pytest.warns(zt.DamageWarning, match=r"slice 3 \(b\)"):
+        volume = zt.load_series(folder, salvage=True)
+    np.testing.assert_array_equal(volume[:, :5], VOLUME[:, :5])

@@ -22,11 +22,11 @@ impl OpenOptions {
 
 #[cfg(all(feature = "dicom", feature = "members"))]
 mod series {
-    use zt_core::{Archive, Result, Source};
+    use zt_core::{Archive, Context, Result, Source};
 
     use super::OpenOptions;
     use crate::input::located;
-    use crate::{IntoSource, Members, catalog};
+    use crate::{IntoSource, Member, Members, catalog};
 
     impl OpenOptions {
         /// Opens a folder, a zip or a tar of DICOM slices as one volume, as
@@ -57,7 +57,7 @@ mod series {
                 catalog::check_options(self.reading.given(), "dicom", |group| {
                     self.is_followed("dicom", group)
                 })?;
-                let (files, context) = (members.collect::<Result<Vec<_>>>()?, self.context.clone());
+                let (files, context) = (visible(members, &self.context)?, self.context.clone());
                 let (count, open) =
                     (files.len(), move |file: usize| (&files[file]).into_source(&context));
                 let name = name.as_deref().unwrap_or("the series".as_ref());
@@ -71,5 +71,25 @@ mod series {
             };
             open().map_err(|error| located(error, name.as_deref()))
         }
+    }
+
+    /// The members that a folder would show. macOS puts a hidden `._1.dcm` beside each slice that
+    /// it packs, which by its name would be a damaged slice.
+    fn visible(members: Members, context: &Context) -> Result<Vec<Member>> {
+        let (mut files, mut unpacked_bytes) = (Vec::new(), 0_u64);
+        for member in members {
+            let member = member?;
+            if member.name().rsplit('/').next().is_some_and(|last| last.starts_with('.')) {
+                continue;
+            }
+            // The members of a zip or a tar are all in memory at once.
+            if member.path().is_none() {
+                let size = (&member).into_source(context)?.size();
+                unpacked_bytes = unpacked_bytes.saturating_add(size);
+                context.check_decoded_bytes(unpacked_bytes)?;
+            }
+            files.push(member);
+        }
+        Ok(files)
     }
 }
