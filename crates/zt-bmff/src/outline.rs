@@ -17,8 +17,8 @@ pub struct Outline {
     pub is_still: bool,
     /// Why the file seems to be cut short, and whether samples may be lost with its end.
     pub cut: Option<(Error, bool)>,
-    /// Whether a `sidx` box lists more fragments than there are. If not, a fragmented file that is
-    /// cut states no length: it is a recording that stopped.
+    /// Whether fragments are known to be lost: a `sidx` box lists more, or one is damaged. If not, a
+    /// fragmented file that is cut states no length: it is a recording that stopped.
     pub lacks_listed_fragments: bool,
     /// Where a second movie starts that was joined to the first.
     joined: Option<u64>,
@@ -38,6 +38,8 @@ impl Outline {
         for child in file.children() {
             context.check_interrupt()?;
             let child = match child {
+                // Zeros read as a box that runs to the end of the file, and hide all after them.
+                Ok(child) if child.kind == [0; 4] && outline.moov.is_some() => break,
                 Ok(child) if !child.is_cut => child,
                 Err(error) if error.kind() != ErrorKind::Damaged => return Err(error),
                 child => {
@@ -67,7 +69,16 @@ impl Outline {
                     break;
                 }
                 (b"moov", Some(_)) => context.remark("a second `moov` box is not read"),
-                (b"moof", _) => outline.fragments.push(load()?),
+                (b"moof", _) => {
+                    let moof = load()?;
+                    if !is_intact(&moof) {
+                        let fault = format!("the fragment at byte {} is damaged", child.offset);
+                        (outline.cut, outline.lacks_listed_fragments) =
+                            (Some((Error::damaged(fault), true)), true);
+                        return Ok(outline);
+                    }
+                    outline.fragments.push(moof);
+                }
                 (b"meta", _) => outline.is_still = true,
                 (b"sidx", _) if indexed_len(&load()?, context)? > left => {
                     outline.lacks_listed_fragments = true;
@@ -123,6 +134,16 @@ impl Outline {
             None => Ok(()),
         }
     }
+}
+
+/// Whether the boxes of a fragment can be walked, and none that may have listed samples is zeroed.
+fn is_intact(moof: &Mp4Box) -> bool {
+    moof.children().all(|child| {
+        child.is_ok_and(|child| match &child.kind {
+            b"traf" => child.children().all(|part| part.is_ok_and(|part| part.kind != [0; 4])),
+            kind => *kind != [0; 4],
+        })
+    })
 }
 
 /// How many bytes a `sidx` box says follow it (section 8.16.3).

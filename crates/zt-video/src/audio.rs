@@ -21,6 +21,7 @@ impl AudioTrack {
         name: &str,
         source: &Source,
         sampling: Sampling,
+        has_video: bool,
         context: &Context,
     ) -> Entry {
         // Damage that hides the start is met again, and reported, when the packets are listed.
@@ -29,25 +30,36 @@ impl AudioTrack {
             Err(error) if error.kind() == ErrorKind::Damaged && sampling.window().is_none() => 0.0,
             Err(error) => return Entry::unreadable(name, error),
         };
-        // The window is in the movie's time, which the sound may join late.
-        let own = |time: f64| (time - start).max(0.0);
-        let (sampling, skipped) = match sampling.window() {
-            Some((from, to)) => (sampling.seconds(own(from), to.map(own)), own(from)),
-            None => (sampling, 0.0),
-        };
         let Self { coding, skip, packets, .. } = self;
+        // With no picture to keep in step with, a .wma counts from its first sample, as a WAV does.
+        let start = if has_video { start + coding.withheld_seconds() } else { start };
         let track = match skip {
             Some(skip) => coding.skip(skip),
             None => coding,
         };
-        let entry = track.into_entry(name, source, sampling, packets);
-        let mut attributes = entry.attributes().clone();
-        let Some(rate) = attributes.get("sample_rate").and_then(Value::as_float) else {
-            return entry;
-        };
-        attributes.insert("start", start + (skipped * rate).round() / rate);
-        entry.with_attributes(attributes)
+        starting_at(start, sampling, |sampling| track.into_entry(name, source, sampling, packets))
     }
+}
+
+/// The sound that `open` gives, with its first sample at `start` in the movie's time.
+pub(crate) fn starting_at(
+    start: f64,
+    sampling: Sampling,
+    open: impl FnOnce(Sampling) -> Entry,
+) -> Entry {
+    // The window is in the movie's time, which the sound may join late.
+    let own = |time: f64| (time - start).max(0.0);
+    let (sampling, skipped) = match sampling.window() {
+        Some((from, to)) => (sampling.seconds(own(from), to.map(own)), own(from)),
+        None => (sampling, 0.0),
+    };
+    let entry = open(sampling);
+    let mut attributes = entry.attributes().clone();
+    let Some(rate) = attributes.get("sample_rate").and_then(Value::as_float) else {
+        return entry;
+    };
+    attributes.insert("start", start + (skipped * rate).round() / rate);
+    entry.with_attributes(attributes)
 }
 
 /// The usual sample type of that many bits.

@@ -10,7 +10,7 @@ use zt_picture::{Request, chosen_frame};
 use crate::bitstream::Parser;
 use crate::decode;
 use crate::frames::{Frames, Painter};
-use crate::options::{Choice, Options};
+use crate::options::{Choice, Options, Spacing};
 use crate::track::{Display, VideoTrack};
 use crate::video::Video;
 
@@ -31,6 +31,10 @@ impl Opening<'_> {
         let Options { transform, builtin_only, .. } = *self.options;
         let parser = Parser::new(&track.coding)?;
         let mut attributes = attributes(&track, &parser);
+        // Writers play an entry at its `fps`.
+        if let Spacing::Rate(fps) = self.choice.spacing {
+            attributes.insert("fps", fps);
+        }
         let obstacle = decode::check(&track.coding, &parser, builtin_only).err();
         let painter = Painter::new(parser.size(&track.coding), &track, transform);
         let video = Arc::new(Video::new(track, self.source, self.checked, self.choice.clone()));

@@ -40,6 +40,7 @@ mod entries;
 mod formats;
 mod frames;
 mod index;
+mod last_frame;
 mod libavformat;
 mod listing;
 mod matroska;

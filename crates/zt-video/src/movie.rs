@@ -43,13 +43,14 @@ impl Movie {
     ) -> Result<Archive> {
         let choice = options.choice()?;
         let mut archive = Archive::new();
-        let has_only_sound = self.video.is_empty() && !self.audio.is_empty();
+        let has_video = !self.video.is_empty();
+        let has_only_sound = !has_video && !self.audio.is_empty();
         let is_sound_meant = has_only_sound || options.concern_only_sound();
         archive.set_primary(if is_sound_meant { "audio" } else { "video" });
         if let Some(duration) = self.duration.filter(|duration| duration.is_finite()) {
             archive.attributes_mut().insert("duration", duration);
         }
-        if self.video.is_empty() {
+        if !has_video {
             archive.add_remark("the file has no video");
         }
         // Checks run before any entry is verified.
@@ -77,7 +78,7 @@ impl Movie {
         for (number, track) in self.audio.into_iter().enumerate() {
             let name = name("audio", number);
             archive.push(match track {
-                Ok(track) => track.into_entry(&name, sound, options.sampling, context),
+                Ok(track) => track.into_entry(&name, sound, options.sampling, has_video, context),
                 Err(error) => Entry::unreadable(&name, error),
             })?;
         }

@@ -4,6 +4,7 @@ use zt_avcodec::Container;
 use zt_core::codec::Confidence;
 use zt_core::{Archive, Context, Entry, ErrorKind, Format, Result, Source};
 
+use crate::audio::starting_at;
 use crate::libavformat;
 use crate::movie::Movie;
 use crate::options::Options;
@@ -22,25 +23,42 @@ fn first_packets(mut head: &[u8]) -> impl Iterator<Item = &[u8]> {
     })
 }
 
+/// The seconds that Opus drops from its first packet on (RFC 7845, section 5.1).
+fn pre_skip(header: &[u8]) -> f64 {
+    match header.strip_prefix(b"OpusHead") {
+        Some(&[_, _, low, high, ..]) => f64::from(u16::from_le_bytes([low, high])) / 48_000.0,
+        _ => 0.0,
+    }
+}
+
 pub(crate) fn sniff(head: &[u8]) -> Confidence {
     Confidence::Certain.when(first_packets(head).any(|packet| packet.starts_with(b"\x80theora")))
 }
 
 pub(crate) fn open(source: &Source, options: &Options, context: &Context) -> Result<Archive> {
-    let movie = match libavformat::parse(source, Container::Ogg, context) {
-        Ok(movie) => Movie { audio: Vec::new(), ..movie },
+    let mut movie = match libavformat::parse(source, Container::Ogg, context) {
+        Ok(movie) => movie,
         Err(error) if error.kind() == ErrorKind::Unsupported => {
             Movie { video: vec![Err(error)], ..Movie::default() }
         }
         Err(error) => return Err(error),
     };
+    let first_time = match std::mem::take(&mut movie.audio).first() {
+        Some(Ok(track)) => (track.start)(context)?,
+        _ => 0.0,
+    };
     let mut archive = movie.into_archive(source, options, context)?;
     let head = source.bytes(0, source.size().min(64 << 10))?;
     let codecs: [&[u8]; 4] = [b"\x01vorbis", b"OpusHead", b"\x7fFLAC", b"Speex   "];
-    if first_packets(&head).any(|packet| codecs.iter().any(|codec| packet.starts_with(codec))) {
-        let sound = zt_audio::Ogg::new().sampling(options.sampling).parse(source, context);
-        let entry = sound.and_then(|sound| sound.entry("audio").cloned());
-        archive.push(entry.unwrap_or_else(|error| Entry::unreadable("audio", error)))?;
+    let is_sound = |packet: &&[u8]| codecs.iter().any(|codec| packet.starts_with(codec));
+    if let Some(header) = first_packets(&head).find(is_sound) {
+        // Samples before granule position 0 are dropped.
+        let start = (first_time + pre_skip(header)).max(0.0);
+        archive.push(starting_at(start, options.sampling, |sampling| {
+            let sound = zt_audio::Ogg::new().sampling(sampling).parse(source, context);
+            let entry = sound.and_then(|sound| sound.entry("audio").cloned());
+            entry.unwrap_or_else(|error| Entry::unreadable("audio", error))
+        }))?;
         if !options.concern_frames() {
             archive.set_primary("audio");
         }

@@ -4,13 +4,12 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use once_cell::race::OnceBox;
-use zt_core::{Context, Error, ErrorKind, Result, Source};
+use zt_core::{Context, Error, Result, Source};
 
 use crate::bitstream::Parser;
 use crate::codec::Codec;
-use crate::cursor::{Cursor, Run, Target};
-use crate::decode;
-use crate::index::{Index, Stream, fill_gaps, unless_damaged};
+use crate::index::{Index, Stream, fill_gaps};
+use crate::last_frame;
 use crate::listing::{Ending, Listing, Packet};
 use crate::options::Choice;
 use crate::track::{Coding, Lister, Timeline, VideoTrack};
@@ -99,7 +98,7 @@ impl Video {
         let (mut index, mut unsure) = self.survey(&listing, context)?;
         if listing.may_end_inside_packet
             && listing.ending.check().is_ok()
-            && fails_at_last_packet(&index, context)?
+            && last_frame::is_cut(&index, context)?
         {
             listing.packets.pop();
             listing.ending = Ending::Stopped(Error::damaged("the stream stops inside a frame"));
@@ -130,29 +129,6 @@ impl Video {
         let mut index = Index::new(stream, &survey.shows, &self.timeline, context)?;
         index.drop_leading_frames()?;
         Ok((index, survey.unsure))
-    }
-}
-
-/// Decodes the last group of pictures, to find whether its last packet is the first to fail.
-fn fails_at_last_packet(index: &Index, context: &Context) -> Result<bool> {
-    let (stream, parser) = (&index.stream, index.stream.parser()?);
-    let Some(packet) = stream.packets.len().checked_sub(1) else { return Ok(false) };
-    let Some(rank) = index.rank(packet)? else { return Ok(false) };
-    let Some((_, keyframe)) = unless_damaged(index.locate(rank))? else { return Ok(true) };
-    let Some(backend) = unless_damaged(decode::open(&stream.coding, parser, false))? else {
-        return Ok(false);
-    };
-    let mut cursor = Cursor::new(backend, parser.clone());
-    let run = Run {
-        keyframe,
-        targets: vec![Target { rank, packet, slots: Vec::new() }],
-        is_continued: false,
-    };
-    match cursor.run(index, &run, &|_, _| Ok(()), context) {
-        Err(error) if error.kind() == ErrorKind::Damaged && !error.is_panic() => {
-            Ok(cursor.suspect() == packet)
-        }
-        outcome => unless_damaged(outcome).map(|_| false),
     }
 }
 

@@ -12,6 +12,7 @@ pub(crate) mod nal;
 mod predicted;
 pub(crate) mod vpx;
 
+use memchr::memmem;
 use zt_core::Result;
 
 use self::h264::H264;
@@ -201,9 +202,19 @@ impl Parser {
     /// must be given again whole.
     pub(crate) fn parse(&mut self, packet: &[u8], extent: Extent) -> Result<Header> {
         let shown = Header { shows: true, ..Header::HIDDEN };
+        // A hole that takes a slice's start code leaves what looks like parameters alone.
+        let unless_holed =
+            |header: Header| match header.shows || memmem::find(packet, &[0; 16]).is_none() {
+                true => Ok(header),
+                false => Err(header::no_picture()),
+            };
         match &mut self.syntax {
-            Syntax::H264(framing, h264) => h264.parse(&framing.units(packet, extent)?, extent),
-            Syntax::Hevc(framing, hevc) => hevc.parse(&framing.units(packet, extent)?, extent),
+            Syntax::H264(framing, h264) => {
+                unless_holed(h264.parse(&framing.units(packet, extent)?, extent)?)
+            }
+            Syntax::Hevc(framing, hevc) => {
+                unless_holed(hevc.parse(&framing.units(packet, extent)?, extent)?)
+            }
             Syntax::Mpeg(mpeg) => mpeg.parse(packet),
             Syntax::Vp8 => vpx::vp8(packet),
             Syntax::Vp9 => vpx::vp9(packet),

@@ -14,6 +14,9 @@ use crate::track::Coding;
 /// Enough for the first slice header of nearly every packet.
 const HEAD_LEN: u32 = 256;
 
+/// More than a container puts between two packets that follow one another.
+const MAX_HEADER_LEN: u64 = 16;
+
 /// More than the frames that reordering can put after one that is still to come.
 const TAIL_LEN: usize = 40;
 
@@ -60,7 +63,20 @@ impl Stream {
 
     /// Replaces `bytes` with a packet that is to be decoded.
     pub(crate) fn read_checked(&self, packet: usize, bytes: &mut Vec<u8>) -> Result<()> {
-        self.read_from(&self.checked, packet, u32::MAX, bytes)
+        self.read_from(&self.checked, packet, u32::MAX, bytes)?;
+        // Zeros at the end of a packet pass for padding, and often decode. Not so if they run on
+        // into the next packet, which no codec that is parsed here starts with.
+        if bytes.ends_with(&[0; 2])
+            && !self.parser()?.is_opaque()
+            && let (own, Some(next)) = (&self.packets[packet], self.packets.get(packet + 1))
+            && next.offset.wrapping_sub(own.offset + u64::from(own.len)) <= MAX_HEADER_LEN
+            && next.len >= 8
+            && self.coding.stripped.is_empty()
+            && unless_damaged(self.source.array(next.offset))? == Some([0; 8])
+        {
+            return Err(Error::damaged("it ends in a hole of zeros"));
+        }
+        Ok(())
     }
 
     fn read(&self, packet: usize, bytes: &mut Vec<u8>) -> Result<()> {
@@ -127,6 +143,11 @@ impl Stream {
         for packet in 0..self.packets.len() {
             context.check_interrupt()?;
             if self.access(packet)? != Access::No {
+                if packet > 0 {
+                    context.remark(format_args!(
+                        "{packet} packets before the first keyframe give no frame"
+                    ));
+                }
                 self.packets.drain(..packet);
                 break;
             }

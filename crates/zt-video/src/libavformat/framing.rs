@@ -25,7 +25,7 @@ const ASF_HEADER: &[u8] = b"\x30\x26\xb2\x75\x8e\x66\xcf\x11\xa6\xd9\x00\xaa\x00
 const ASF_DATA: &[u8] = b"\x36\x26\xb2\x75\x8e\x66\xcf\x11\xa6\xd9\x00\xaa\x00\x62\xce\x6c";
 
 /// The length of the packets, and where the first sync byte lies, if `head` is a transport stream.
-fn transport_form(head: &[u8]) -> Option<(usize, usize)> {
+pub(super) fn transport_form(head: &[u8]) -> Option<(usize, usize)> {
     let fits = |&(len, first): &(usize, usize)| {
         // A capture may start inside a packet, but then more of them have to agree.
         let needed = if TRANSPORT_FORMS.contains(&(len, first)) { 3 } else { 16 };
@@ -85,7 +85,7 @@ fn is_last_video_packet_padded(tail: &[u8]) -> Option<bool> {
 }
 
 /// The adaptation field of a transport packet, with its length, and the payload.
-fn split_transport(packet: &[u8]) -> Option<(&[u8], &[u8])> {
+pub(super) fn split_transport(packet: &[u8]) -> Option<(&[u8], &[u8])> {
     let len = if packet[3] & 0x20 != 0 { 1 + usize::from(packet[4]) } else { 0 };
     packet[4..].split_at_checked(len)
 }

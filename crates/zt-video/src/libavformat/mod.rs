@@ -1,6 +1,7 @@
 //! MPEG-TS, MPEG-PS, FLV, ASF and Ogg. libavformat only splits them into packets: those are then
 //! indexed, ordered and decoded as in any other container.
 
+mod breaks;
 pub(crate) mod framing;
 mod scan;
 mod spool;

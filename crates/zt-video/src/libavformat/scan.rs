@@ -4,8 +4,8 @@ use zt_audio::track::{Packets, Time};
 use zt_avcodec::{Container, Demuxer, Kind, Packet as Demuxed};
 use zt_core::{Context, Error, ErrorKind, Result, Source};
 
-use super::framing;
 use super::spool::{STRETCH_LEN, Spool};
+use super::{breaks, framing};
 use crate::index::missing_times;
 use crate::listing::{Ending, Gap, Listing, Packet, check_packet_count};
 
@@ -72,7 +72,7 @@ impl Scanner {
 
     pub(super) fn video(&self, context: &Context) -> Result<Listing> {
         let mut spool = Spool::new(&self.source, self.container, STRETCH_LEN, context);
-        let (mut packets, mut shown_at, mut breaks) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut packets, mut shown_at, mut positions) = (Vec::new(), Vec::new(), Vec::new());
         let mut clock = 0_i64;
         let ending = self.each(context, |packet| {
             check_packet_count(2 * packets.len(), context)?;
@@ -82,7 +82,7 @@ impl Scanner {
             clock = decoded_at.saturating_add(packet.duration);
             packets.push(Packet::new(spool.push(&packet), len, decoded_at, packet.is_key));
             shown_at.push(packet.pts);
-            breaks.extend(packet.is_damaged.then_some(packets.len()));
+            positions.push(packet.position.or(positions.last().copied()).unwrap_or(0));
             Ok(())
         })?;
         // A program stream times only some frames. Then the times of decoding serve, moved to start
@@ -93,15 +93,21 @@ impl Scanner {
         for (packet, time) in packets.iter_mut().zip(shown_at) {
             packet.time = time.filter(|_| is_timed).unwrap_or(packet.time.saturating_add(delay));
         }
-        // Joined segments of a stream break its counters too, and lose nothing. The times tell.
-        let mut gaps = Vec::new();
-        for position in breaks {
-            if missing_times(&packets, position, context)?.is_empty() {
-                context.remark("the stream's packets are not numbered in sequence");
-            } else {
-                let error =
-                    Error::damaged(format!("packets are missing after the first {position}"));
-                gaps.push(Gap { position, error });
+        let mut gaps: Vec<Gap> = Vec::new();
+        for found in breaks::find(&self.source, self.container, true, context)? {
+            let position = positions.partition_point(|&position| position < found.offset);
+            if !found.is_certain && missing_times(&packets, position, context)?.is_empty() {
+                context.remark("the stream's packets are not all in sequence");
+                continue;
+            }
+            // Where frames state no length, the one that the break falls in has run on past it.
+            if matches!(self.container, Container::MpegTs | Container::MpegPs) && found.is_certain {
+                packets[position.saturating_sub(1)..position]
+                    .iter_mut()
+                    .for_each(|p| p.is_lost = true);
+            }
+            if gaps.last().is_none_or(|last| last.position < position) {
+                gaps.push(Gap { position, error: lost(found.offset) });
             }
         }
         let may_end_inside_packet = framing::may_end_inside_frame(&self.source, self.container)?;
@@ -111,8 +117,22 @@ impl Scanner {
 
     pub(super) fn audio(&self, tick: Time, context: &Context) -> Result<Packets> {
         let mut packets = Packets::timed(tick);
-        let push = |packet: Demuxed| packets.push_bytes(&packet.bytes, packet.pts, context);
-        self.each(context, push)?.end_sound(&mut packets, context)?;
+        let mut breaks = breaks::find(&self.source, self.container, false, context)?;
+        breaks.retain(|found| found.is_certain);
+        let stop = breaks.first().map(|first| first.offset).filter(|_| !context.salvages());
+        for found in breaks.iter().filter(|_| context.salvages()) {
+            context.salvage(lost(found.offset), "any sound that was there is silence")?;
+        }
+        let mut is_stopped = false;
+        let ending = self.each(context, |packet| {
+            is_stopped |= stop.is_some_and(|stop| packet.position >= Some(stop));
+            if is_stopped { Ok(()) } else { packets.push_bytes(&packet.bytes, packet.pts, context) }
+        })?;
+        stop.map_or(ending, |stop| Ending::Cut(lost(stop))).end_sound(&mut packets, context)?;
         Ok(packets)
     }
+}
+
+fn lost(offset: u64) -> Error {
+    Error::damaged(format!("data is missing near byte {offset}"))
 }

@@ -95,3 +95,49 @@ fn transport_packets_that_were_lost_keep_later_frames_in_place() {
         "{shown:?}"
     );
 }
+
+#[test]
+fn broken_framing_never_moves_frames_unnoticed() {
+    for name in CLIPS {
+        let file = clips::bytes(name);
+        for start in (file.len() / 2..file.len() * 3 / 4).step_by(97) {
+            let mut holed = file.clone();
+            holed[start..][..100].fill(0);
+            let read = clips::open_bytes(name, &holed, false)
+                .and_then(|archive| archive.entry("video")?.read());
+            match read {
+                Ok(frames) => assert!(
+                    frames.shape()[0] == 40 || !frames.warnings().is_empty(),
+                    "{name} at {start}"
+                ),
+                Err(error) => assert!(!error.is_panic(), "{name} at {start}: {error}"),
+            }
+        }
+    }
+}
+
+#[test]
+fn a_transport_stream_that_is_cut_between_packets_gives_no_partial_frame() {
+    for (name, step) in [("needs_ffmpeg_h264.ts", 188), ("needs_ffmpeg_hevc.m2ts", 192)] {
+        let (file, whole) = (clips::bytes(name), video(name, false, 1).read().unwrap());
+        let real: Vec<_> = whole.bytes().chunks(48 * 64 * 3).collect();
+        for len in (step..file.len()).step_by(step) {
+            let read = clips::open_bytes(name, &file[..len], false)
+                .and_then(|archive| archive.entry("video")?.read());
+            if let Ok(cut) = read {
+                assert!(
+                    cut.bytes().chunks(48 * 64 * 3).all(|frame| real.contains(&frame)),
+                    "{name} at {len}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn transport_streams_that_were_joined_lose_nothing() {
+    let file = clips::bytes("needs_ffmpeg_h264.ts").repeat(2);
+    let frames =
+        clips::open_bytes("a.ts", &file, false).unwrap().primary().unwrap().read().unwrap();
+    assert_eq!(numbers(&frames), Vec::from_iter((0..40).chain(0..40)));
+}

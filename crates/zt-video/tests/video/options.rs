@@ -110,6 +110,7 @@ fn a_rate_takes_the_frame_on_screen() {
     let archive = open(&Mp4::new().sampling(window).fps(10.0), "variable_rate.mp4");
     assert_eq!(shown(&archive), [10, 11, 12, 12]);
     assert_eq!(timestamps(&archive), [0.5, 0.65, 0.8, 0.8]);
+    assert_eq!(archive.entry("video").unwrap().attributes().get("fps"), Some(&10.0.into()));
 }
 
 #[test]

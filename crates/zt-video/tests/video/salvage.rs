@@ -175,3 +175,22 @@ fn a_read_checks_the_crcs_of_the_clusters_that_it_decodes() {
     );
     assert_second_group_repeats("a.mkv", &file, 11);
 }
+
+#[test]
+fn a_hole_that_begins_at_the_end_of_a_frame_costs_that_frame() {
+    let mut file = clips::bytes("baseline.mp4");
+    let next = samples(&file)[14].start;
+    file[next - 3..next + 10].fill(0);
+    assert_second_group_repeats("a.mp4", &file, 12);
+}
+
+#[test]
+fn a_zeroed_fragment_header_is_never_the_silent_end() {
+    let file = clips::bytes("recording.mp4");
+    for kind in [b"moof", b"traf", b"trun"] {
+        let mut holed = file.clone();
+        holed[find_all(&file, kind)[2] - 4..][..8].fill(0);
+        let cut = frames(salvaged("a.mp4", &holed, false)).unwrap();
+        assert_eq!((numbers(&cut), cut.warnings().len()), (Vec::from_iter(0..24), 1));
+    }
+}

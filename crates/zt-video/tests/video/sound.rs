@@ -53,6 +53,18 @@ fn the_start_attribute_is_the_time_of_the_first_sample() {
     }
 }
 
+#[cfg(any(feature = "ffmpeg", feature = "ffmpeg-bundled"))]
+#[test]
+fn the_start_is_ffmpegs_where_the_container_does_not_state_it() {
+    let start = |archive: Archive| {
+        archive.entry("audio").unwrap().attributes().get("start").unwrap().as_float().unwrap()
+    };
+    // The time of the first frame that `ffprobe -show_frames` lists.
+    assert_eq!(start(open("needs_ffmpeg_wmv2.wmv")), 0.128);
+    #[cfg(feature = "ogv")]
+    assert_eq!(start(open("needs_ffmpeg_theora.ogv")), 0.0);
+}
+
 #[test]
 fn a_gap_in_the_timestamps_is_silence_and_later_sound_keeps_its_time() {
     // The clips lack samples 4096 to 8191. AAC's overlapping blocks put the gap a block earlier or later.
