@@ -75,12 +75,14 @@ pub(crate) struct Opening {
 impl Opening {
     pub(crate) fn parse(pairs: &[(&str, &str)]) -> Result<Self> {
         let (mut options, mut is_mapped) = (OpenOptions::new(), false);
+        let mut names = Vec::new();
         let (mut context, mut limits) = (Context::new(), Limits::new());
         #[cfg(feature = "http")]
         let mut http = zt::Http::new();
         for &(name, value) in pairs {
             let setting = Setting { name, value };
             match name {
+                "names" => names.push(value),
                 "map" => is_mapped = setting.flag()?,
                 "threads" => context = context.with_threads(setting.number()?),
                 "max_decoded_bytes" => limits = limits.max_decoded_bytes(setting.number()?),
@@ -104,6 +106,9 @@ impl Opening {
                 _ => options = reading(options, setting)?,
             }
         }
+        if !names.is_empty() {
+            options = options.names(names);
+        }
         #[cfg(feature = "http")]
         let options = options.http(http);
         Ok(Self { options: options.context(context.with_limits(limits)), is_mapped })
@@ -115,7 +120,6 @@ fn reading(options: OpenOptions, setting: Setting<'_>) -> Result<OpenOptions> {
     Ok(match setting.name {
         "format" => options.format(setting.value),
         "dtype" => options.dtype(dtype(setting.value)?),
-        "names" => options.names([setting.value]),
         "strip_prefix" => options.strip_prefix(setting.flag()?),
         "salvage" => options.salvage(setting.flag()?),
         "frame" => options.frame(setting.number()?),

@@ -68,6 +68,11 @@ static void saves_and_lists(void) {
     EXPECT(info.attributes[0] == '{');
     OK(zt_archive_verify(archive));
     zt_archive_free(archive);
+
+    OK(zt_open("model.safetensors", OPTIONS("names", "w", "names", "step"), &archive));
+    OK(zt_archive_describe(archive, &info));
+    EXPECT(info.count == 2);
+    zt_archive_free(archive);
 }
 
 static void *read_column(void *column) {
