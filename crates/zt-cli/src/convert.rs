@@ -74,6 +74,9 @@ struct Encoding {
     /// Split safetensors into shards of at most this size, such as 5G, with an index
     #[arg(long, value_name = "BYTES", value_parser = values::bytes)]
     max_shard_bytes: Option<u64>,
+    /// The shape of a Zarr chunk, such as 64,64
+    #[arg(long, value_name = "SHAPE", value_delimiter = ',')]
+    chunks: Option<Vec<usize>>,
     /// The version of a zt container [default: 2]
     #[arg(long, value_name = "VERSION", value_parser = ["1.2", "2"])]
     zt_version: Option<String>,
@@ -87,6 +90,7 @@ impl Encoding {
         let options = set(options, self.affine, SaveOptions::affine);
         let options = set(options, self.level, SaveOptions::level);
         let options = set(options, self.max_shard_bytes, SaveOptions::max_shard_bytes);
+        let options = set(options, self.chunks.as_deref(), SaveOptions::chunks);
         set(options, self.zt_version.as_deref(), SaveOptions::version)
     }
 }
@@ -111,13 +115,14 @@ impl Convert {
         let source = (!self.input.is_dir()).then(|| setup.opening.source(&input)).transpose()?;
         let open = |options: &OpenOptions| match &source {
             Some(source) => options.open(source),
-            None => options.open(&input),
+            None => options.open(&input).map_err(|error| self.explain_folder(error)),
         };
         let (opening, saving, resamples) = self.share_out(setup, saving, source.as_ref())?;
         let opening = self.scans.apply(opening);
         #[cfg(feature = "dicom")]
-        let opening =
-            set(opening, self.series.as_ref(), |options, it| options.series(it.as_deref()));
+        let opening = set(opening, self.series.as_ref(), |options, choice| {
+            options.series(choice.as_deref().filter(|choice| !choice.is_empty()))
+        });
         let names = Some(&self.name).filter(|names| !names.is_empty());
         let archive =
             open(&set(opening, names, OpenOptions::names).strip_prefix(self.strip_prefix))?;
@@ -144,6 +149,14 @@ impl Convert {
         saved.map(|()| Status::Fine)
     }
 
+    fn explain_folder(&self, error: Error) -> Error {
+        if error.kind() != ErrorKind::Io || error.path() != Some(&self.input) {
+            return error;
+        }
+        let advice = "name a file or a model's folder, or stack DICOM slices with --series";
+        Error::new(error.kind(), format!("{}; {advice}", error.message())).with_path(&self.input)
+    }
+
     /// Gives --masks, --rate and --fps to whichever side they mean something to, and says
     /// whether the rate went to the reader.
     fn share_out(
@@ -166,13 +179,14 @@ impl Convert {
         let stated_rate = rate.filter(|&rate| {
             is_written(saving.clone().sample_rate(rate)) && !is_read(plain().rate(rate))
         });
-        let stated_fps =
-            fps.filter(|&fps| is_written(saving.clone().fps(fps)) && !is_read(plain().fps(fps)));
+        // Frames that were taken at a rate play at it too, so that repeated ones keep their places.
+        let played_fps = fps.filter(|&fps| is_written(saving.clone().fps(fps)));
+        let stated_fps = played_fps.filter(|&fps| !is_read(plain().fps(fps)));
         let timing =
             Timing { rate: rate.xor(stated_rate), fps: fps.xor(stated_fps), ..self.timing };
         let saving = set(saving.masks(writes_masks), stated_rate, SaveOptions::sample_rate);
         let opening = timing.apply(self.pictures.apply(plain())).masks(reads_masks);
-        Ok((opening, set(saving, stated_fps, SaveOptions::fps), timing.rate.is_some()))
+        Ok((opening, set(saving, played_fps, SaveOptions::fps), timing.rate.is_some()))
     }
 
     /// The entries to write, selected and cast.
@@ -187,6 +201,10 @@ impl Convert {
                 first_tracks.iter().filter_map(|name| archive.entry(name).ok()).collect()
             }
             (Content::Sound, Some(sound)) => vec![sound],
+            // The primary entry of an Ogg movie is its sound.
+            (Content::Pictures | Content::Movie, _) if archive.entry("video").is_ok() => {
+                vec![archive.entry("video")?]
+            }
             _ => vec![primary(archive)?],
         };
         let mut chosen = Archive::new();

@@ -42,6 +42,14 @@ impl Input {
         matches!(self.given_text(), Some("-" | "/dev/stdin"))
     }
 
+    pub(crate) fn is_folder(&self) -> bool {
+        matches!(self.place, Place::Found) && self.path.is_dir()
+    }
+
+    fn is_found(&self) -> bool {
+        matches!(self.place, Place::Found | Place::Member(_))
+    }
+
     /// The path to show. That of a URL has no credentials.
     pub(crate) fn name(&self) -> PathBuf {
         let url = self.given_text().filter(|text| text.contains("://"));
@@ -50,21 +58,24 @@ impl Input {
 
     /// The same input without its bytes, to keep until its turn comes in a report.
     pub(crate) fn label(&self) -> Self {
-        let place = if matches!(self.place, Place::Given) { Place::Given } else { Place::Found };
+        let place = match &self.place {
+            Place::Member(_) => Place::Found,
+            place => place.clone(),
+        };
         Self { path: self.path.clone(), place }
     }
 
     /// Whether `error` only says that a folder or a collection holds a file of another kind.
     pub(crate) fn is_stray(&self, error: &Error) -> bool {
-        !matches!(self.place, Place::Given) && error.kind() == ErrorKind::UnknownFormat
+        self.is_found() && error.kind() == ErrorKind::UnknownFormat
     }
 
     /// As [`is_stray`](Self::is_stray), and also for media of a format that zt does not read,
     /// under a name that claims none.
     pub(crate) fn is_foreign(&self, error: &Error) -> bool {
         let is_unread = error.kind() == ErrorKind::Unsupported && error.format().is_none();
-        let is_found = !matches!(self.place, Place::Given);
-        self.is_stray(error) || is_found && is_unread && FORMATS.by_extension(&self.path).is_none()
+        self.is_stray(error)
+            || self.is_found() && is_unread && FORMATS.by_extension(&self.path).is_none()
     }
 
     /// Its members if it is a tar or a zip, and else itself.
@@ -73,6 +84,9 @@ impl Input {
             if self.is_standard_input() {
                 return Members::from_stream(std::io::stdin(), &self.path, &setup.context)
                     .map(Some);
+            }
+            if self.is_folder() {
+                return Ok(None);
             }
             if self.path.metadata().is_ok_and(|found| !found.is_file()) {
                 return zt::members(&self.path, &setup.context).map(Some);
@@ -158,7 +172,7 @@ pub(crate) fn with_members(
 }
 
 /// Replaces each folder by the files under it, sorted by path. Hidden files are left out, and
-/// links are followed unless they loop.
+/// links are followed unless they loop. A distributed checkpoint's folder stays one input.
 pub(crate) fn expand(paths: &[PathBuf]) -> Vec<Input> {
     let mut inputs = Vec::new();
     for path in paths {
@@ -170,15 +184,16 @@ pub(crate) fn expand(paths: &[PathBuf]) -> Vec<Input> {
             item.depth() == 0 || !item.file_name().as_encoded_bytes().starts_with(b".")
         };
         let found = |path: &Path, place| Input { path: path.to_owned(), place };
-        for item in WalkDir::new(path)
-            .follow_links(true)
-            .sort_by_file_name()
-            .into_iter()
-            .filter_entry(is_visible)
-        {
+        let walk = WalkDir::new(path).follow_links(true).sort_by_file_name();
+        let mut walk = walk.into_iter().filter_entry(is_visible);
+        while let Some(item) = walk.next() {
             match item {
                 Ok(item) if item.file_type().is_file() => {
                     inputs.push(found(item.path(), Place::Found))
+                }
+                Ok(item) if is_distributed_checkpoint(item.path()) || is_zarr_store(item.path()) => {
+                    inputs.push(found(item.path(), Place::Found));
+                    walk.skip_current_dir();
                 }
                 Ok(_) => {}
                 Err(error) => {
@@ -192,6 +207,15 @@ pub(crate) fn expand(paths: &[PathBuf]) -> Vec<Input> {
         }
     }
     inputs
+}
+
+/// Its shards mean nothing without its hidden index, which torch always writes beside shard 0.
+fn is_distributed_checkpoint(folder: &Path) -> bool {
+    [".metadata", "__0_0.distcp"].iter().all(|name| folder.join(name).is_file())
+}
+
+fn is_zarr_store(folder: &Path) -> bool {
+    ["zarr.json", ".zmetadata", ".zarray", ".zgroup"].iter().any(|name| folder.join(name).is_file())
 }
 
 /// Whether following the link at `path` never ends, unlike a link whose target is missing.

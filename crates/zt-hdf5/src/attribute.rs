@@ -21,6 +21,8 @@ pub(crate) struct AttributeReader<'a, 'b> {
     pub(crate) metadata: &'a mut Metadata<'b>,
     pub(crate) shared: &'a mut Shared,
     pub(crate) heap: &'a mut GlobalHeap,
+    /// Receives the address of the first dimension scale that is attached to each axis.
+    pub(crate) scales: &'a mut Vec<Option<u64>>,
 }
 
 /// An attribute whose type, shape and elements are still encoded.
@@ -111,7 +113,18 @@ impl AttributeReader<'_, '_> {
         };
         let len = shape.iter().try_fold(datatype.size, |size, &len| size.checked_mul(len));
         let data = len.and_then(|len| encoded.data.get(..len));
-        self.list(&datatype, &shape, data.ok_or_else(|| Error::damaged("it is cut short"))?)
+        let data = data.ok_or_else(|| Error::damaged("it is cut short"))?;
+        if let Class::Sequence(item) = &datatype.class
+            && matches!(item.class, Class::Reference)
+            && encoded.name == "DIMENSION_LIST"
+        {
+            for axis in data.chunks(datatype.size) {
+                let references = self.heap.items(self.metadata, axis, item.size)?;
+                self.scales
+                    .push(self.metadata.widths.fields(&references, "a scale").address().ok());
+            }
+        }
+        self.list(&datatype, &shape, data)
     }
 
     /// Nested lists of the elements that fill `data`, or with no axes the one element.
@@ -145,23 +158,16 @@ impl AttributeReader<'_, '_> {
                 Value::Map(values)
             }
             Class::Array(shape, item) => self.list(item, shape, data)?,
-            Class::VariableString => text(until_zero(&self.variable(data, 1)?).to_vec()),
+            Class::VariableString => {
+                text(until_zero(&self.heap.items(self.metadata, data, 1)?).to_vec())
+            }
             Class::Sequence(item) => {
-                let items = self.variable(data, item.size)?;
+                let items = self.heap.items(self.metadata, data, item.size)?;
                 self.list(item, &[items.len() / item.size], &items)?
             }
             Class::Reference => Value::Null,
             Class::Unsupported(what) => return Err(unsupported(what)),
         })
-    }
-
-    /// The items of a value of variable length, which `data` counts and finds in the global heap.
-    fn variable(&mut self, data: &[u8], item_size: usize) -> Result<Vec<u8>> {
-        let mut fields = self.metadata.widths.fields(data, "a value of variable length");
-        match fields.size(4)?.saturating_mul(item_size) {
-            0 => Ok(Vec::new()),
-            len => self.heap.object(self.metadata, fields.address()?, fields.number(4)?, len),
-        }
     }
 }
 

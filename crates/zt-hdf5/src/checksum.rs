@@ -1,4 +1,4 @@
-//! The checksums of metadata and of chunks.
+//! The checksum of metadata.
 
 /// Bob Jenkins' lookup3 hash with a seed of zero, which guards the newer structures.
 pub(crate) fn lookup3(bytes: &[u8]) -> u32 {
@@ -26,22 +26,4 @@ pub(crate) fn lookup3(bytes: &[u8]) -> u32 {
         }
     }
     state[2]
-}
-
-/// Fletcher's checksum over big-endian words, in one's complement: only a sum of zeros is zero.
-pub(crate) fn fletcher32(bytes: &[u8]) -> u32 {
-    /// So few words that the sums cannot overflow between reductions.
-    const BLOCK: usize = 1 << 16;
-    let reduce = |sum: u64| sum.checked_sub(1).map_or(0, |less| less % 0xffff + 1);
-    let add = |(low, high): (u64, u64), word: &[u8; 2]| {
-        let low = low + u64::from(u16::from_be_bytes(*word));
-        (low, high + low)
-    };
-    let (words, odd) = bytes.as_chunks::<2>();
-    let last = odd.first().map(|&byte| [byte, 0]);
-    let (low, high) = words.chunks(BLOCK).chain([last.as_slice()]).fold((0, 0), |sums, block| {
-        let (low, high) = block.iter().fold(sums, add);
-        (reduce(low), reduce(high))
-    });
-    (high << 16 | low) as u32
 }

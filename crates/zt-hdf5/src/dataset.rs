@@ -8,11 +8,11 @@ use zt_core::{Attributes, ByteOrder, Context, Entry, Error, Result, Source};
 use crate::chunk::{Chunked, Pipeline};
 use crate::dataspace::Dataspace;
 use crate::datatype::{Class, Conversion, Datatype, Element};
-use crate::fill;
 use crate::header::{Header, Kind};
 use crate::metadata::{File, Metadata};
 use crate::shared::Shared;
 use crate::storage::Storage;
+use crate::{fill, strings};
 
 pub(crate) struct Datasets {
     file: File,
@@ -25,14 +25,15 @@ impl Datasets {
         Self { file, taken: BTreeMap::new() }
     }
 
-    /// An entry with no name. What else interprets its elements is added to `attributes`.
+    /// An entry with no name, and the shape of its dataspace. What else interprets its elements is
+    /// added to `attributes`.
     pub(crate) fn read(
         &mut self,
         metadata: &mut Metadata<'_>,
         shared: &mut Shared,
         header: &Header,
         attributes: &mut Attributes,
-    ) -> Result<Entry> {
+    ) -> Result<(Entry, Vec<usize>)> {
         let widths = metadata.widths;
         let mut required = |kind, what: &str| {
             let message = shared.message(metadata, header, kind)?;
@@ -55,7 +56,26 @@ impl Datasets {
             attributes.insert("enum", Attributes::from_iter(members.iter().cloned()));
         }
 
-        let element = Element::new(&datatype)?;
+        let shape = dataspace.shape.clone();
+        let mut entry = self.stored(metadata, shared, header, dataspace, storage, &datatype)?;
+        if datatype.has_variable_strings() {
+            let (file, context) = (self.file.clone(), metadata.context.clone());
+            entry = strings::resolve(entry, datatype, shape.clone(), file, context);
+        }
+        Ok((entry, shape))
+    }
+
+    /// The elements as they lie in the dataset itself.
+    fn stored(
+        &mut self,
+        metadata: &mut Metadata<'_>,
+        shared: &mut Shared,
+        header: &Header,
+        dataspace: Dataspace,
+        storage: Storage,
+        datatype: &Datatype,
+    ) -> Result<Entry> {
+        let (widths, element) = (metadata.widths, Element::new(datatype)?);
         let shape = [&dataspace.shape[..], &element.shape].concat();
         let len = element.dtype.byte_len(&shape)? as u64;
         let mut read_fill = |metadata: &mut Metadata<'_>| -> Result<Vec<u8>> {

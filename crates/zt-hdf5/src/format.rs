@@ -26,7 +26,7 @@ impl Format for Hdf5 {
     }
 
     fn extensions(&self) -> &'static [&'static str] {
-        &["h5", "hdf5"]
+        &["h5", "hdf5", "mat"]
     }
 
     fn sniff(&self, head: &[u8], source: &Source) -> Confidence {
@@ -47,6 +47,9 @@ impl Format for Hdf5 {
     fn parse(&self, source: &Source, context: &Context) -> Result<Archive> {
         let superblock = Superblock::read(source)?;
         let mut archive = tree::list(&superblock, context)?;
+        if superblock.user_block > 0 && &source.array(0)? == b"MATLAB 7.3" {
+            archive.attributes_mut().insert("axes_reversed", true);
+        }
         if superblock.is_open_for_writing {
             archive.add_remark("a writer has the file open, or never closed it");
         }

@@ -1,12 +1,12 @@
-//! Reads the datasets of HDF5 files, with no C library.
+//! Reads the datasets of HDF5 files, without the HDF5 library.
 //!
 //! Every dataset is an entry, named by its path without the leading `/`, with the type that h5py
 //! gives it. A contiguous dataset is read without a copy from a mapped file. Of a chunked one, a
 //! selection decodes only the chunks that it touches, on several threads.
 //!
 //! A dataset's attributes are its entry's. Those of a group are the archive's, each named by the
-//! group's path, a `/` and its own name. What cannot be an array, such as strings of variable
-//! length, stays listed and fails when read.
+//! group's path, a `/` and its own name. What cannot be an array, such as references, stays
+//! listed and fails when read. Strings of variable length are as wide as the longest.
 //!
 //! ```
 //! use zt_hdf5::Hdf5;
@@ -31,6 +31,7 @@ mod contain;
 mod dataset;
 mod dataspace;
 mod datatype;
+mod dimensions;
 mod fields;
 mod fill;
 mod format;
@@ -42,6 +43,7 @@ mod metadata;
 mod objects;
 mod shared;
 mod storage;
+mod strings;
 mod structure;
 mod superblock;
 mod tree;

@@ -8,6 +8,7 @@ use zt_core::{Attributes, Context, Entry, Error, Result};
 use crate::attribute::AttributeReader;
 use crate::contain::contain;
 use crate::dataset::Datasets;
+use crate::dimensions::Extent;
 use crate::group::{self, Link, Target};
 use crate::header::{Header, Kind};
 use crate::metadata::Metadata;
@@ -30,7 +31,7 @@ pub(crate) enum Content {
     /// The links, sorted by name.
     Group(Vec<Link>),
     /// An entry that is yet to be named.
-    Dataset(Entry),
+    Dataset(Entry, Extent),
     NamedType,
 }
 
@@ -67,16 +68,23 @@ impl<'a> Objects<'a> {
     fn read(&mut self, address: u64) -> Result<Object> {
         let Self { metadata, shared, heap, datasets, .. } = self;
         let header = Header::read(metadata, address)?;
+        let mut scales = Vec::new();
         let (mut attributes, problems) =
-            AttributeReader { metadata, shared, heap }.read(&header)?;
+            AttributeReader { metadata, shared, heap, scales: &mut scales }.read(&header)?;
         // No field says what an object is: its messages do (specification, IV.A.2).
         let content = if group::is_group(&header) {
             Content::Group(group::links(metadata, &header)?)
         } else if header.has(Kind::LAYOUT) || header.has(Kind::DATASPACE) {
-            let entry = datasets
-                .read(metadata, shared, &header, &mut attributes)
-                .or_else(|error| contain(error).map(|error| Entry::unreadable("", error)))?;
-            Content::Dataset(entry.with_attributes(std::mem::take(&mut attributes)))
+            let (entry, shape) =
+                datasets.read(metadata, shared, &header, &mut attributes).or_else(|error| {
+                    contain(error).map(|error| (Entry::unreadable("", error), Vec::new()))
+                })?;
+            // MATLAB 7.3 stores its columns as rows.
+            if attributes.get("MATLAB_class").is_some() {
+                attributes.insert("axes_reversed", true);
+            }
+            let entry = entry.with_attributes(std::mem::take(&mut attributes));
+            Content::Dataset(entry, Extent { shape, scales })
         } else if header.has(Kind::DATATYPE) {
             Content::NamedType
         } else {

@@ -9,6 +9,7 @@ use std::collections::HashSet;
 use zt_core::{Archive, Context, Entry, Error, ErrorKind, Result};
 
 use crate::contain::contain;
+use crate::dimensions::{self, Extent, Variable};
 use crate::group::{Link, Target};
 use crate::objects::{Content, Object, Objects};
 use crate::superblock::Superblock;
@@ -19,6 +20,8 @@ const LINK_COST: usize = 64;
 struct Walk<'a> {
     objects: Objects<'a>,
     archive: Archive,
+    /// The entries so far, each with its address and extent if it is a dataset.
+    entries: Vec<(Entry, u64, Extent)>,
     /// The groups from the root to the current one.
     ancestors: Vec<u64>,
     /// The objects whose attributes have been dealt with.
@@ -43,12 +46,30 @@ pub(crate) fn list(superblock: &Superblock, context: &Context) -> Result<Archive
     let mut walk = Walk {
         objects,
         archive: Archive::new(),
+        entries: Vec::new(),
         ancestors: Vec::new(),
         described: HashSet::new(),
         damage: None,
     };
     walk.describe(superblock.root, &root, "")?;
     walk.enter(superblock.root, links, "", &mut Pass::default())?;
+    let variables = walk.entries.iter().map(|(entry, address, extent)| Variable {
+        address: *address,
+        path: entry.name(),
+        extent,
+        attributes: entry.attributes(),
+    });
+    let described = dimensions::describe(&variables.collect::<Vec<_>>());
+    for ((mut entry, ..), mut attributes) in walk.entries.into_iter().zip(described) {
+        if !attributes.is_empty() {
+            for (name, value) in entry.attributes().iter() {
+                walk.objects.metadata.reserve(value.to_string().len())?;
+                attributes.insert(name, value.clone());
+            }
+            entry = entry.with_attributes(attributes);
+        }
+        walk.archive.push(entry)?;
+    }
     if let Some(damage) = walk.damage {
         walk.archive.add_check(move |_| Err(damage.clone()));
     }
@@ -74,14 +95,19 @@ impl Walk<'_> {
         let followed = self.objects.follow(group, target);
         let (address, object) = match followed.and_then(|to| Ok((to, self.objects.get(to)?))) {
             Ok(found) => found,
-            Err(error) => return self.push(Entry::unreadable(path, contain(error)?)),
+            Err(error) => {
+                return self.push(Entry::unreadable(path, contain(error)?), 0, Extent::default());
+            }
         };
         let is_hard = matches!(target, Target::Hard(_));
         if is_hard && !pass.is_alias {
             self.describe(address, &object, path)?;
         }
         let links = match &object.content {
-            Content::Dataset(entry) => return self.push(entry.clone().with_name(path)),
+            Content::Dataset(entry, extent) => {
+                self.objects.metadata.reserve(size_of_val(&extent.scales[..]))?;
+                return self.push(entry.clone().with_name(path), address, extent.clone());
+            }
             Content::NamedType => return Ok(()),
             Content::Group(links) => links,
         };
@@ -125,9 +151,10 @@ impl Walk<'_> {
         Ok(if path.is_empty() { name.to_owned() } else { format!("{path}/{name}") })
     }
 
-    fn push(&mut self, entry: Entry) -> Result<()> {
-        let count = self.archive.entries().len() as u64 + 1;
+    fn push(&mut self, entry: Entry, address: u64, extent: Extent) -> Result<()> {
+        let count = self.entries.len() as u64 + 1;
         self.objects.metadata.context.limits().check_entries(count)?;
-        self.archive.push(entry)
+        self.entries.push((entry, address, extent));
+        Ok(())
     }
 }

@@ -92,6 +92,8 @@ pub use zt_safetensors as safetensors;
 pub use zt_torch as torch;
 #[cfg(feature = "_video")]
 pub use zt_video as video;
+#[cfg(feature = "zarr")]
+pub use zt_zarr as zarr;
 #[cfg(feature = "ztensor")]
 pub use zt_ztensor as ztensor;
 

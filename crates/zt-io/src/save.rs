@@ -100,6 +100,13 @@ impl SaveOptions {
         self
     }
 
+    /// The shape of a Zarr chunk, for each array that has as many axes.
+    #[must_use]
+    pub fn chunks(mut self, shape: &[usize]) -> Self {
+        self.writing.chunks = Some(shape.to_vec());
+        self
+    }
+
     /// Adds a format of your own, in place of any of the same name. It is then chosen by its
     /// name or its extensions, like the others.
     #[must_use]

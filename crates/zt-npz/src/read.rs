@@ -47,6 +47,12 @@ pub(crate) fn list(source: &Source, context: &Context) -> Result<Archive> {
             "this is a Keras model; format=\"keras\" (--format keras) gives its weights",
         );
     }
+    let marks_store = |name| matches!(name, Some("zarr.json" | ".zarray" | ".zgroup"));
+    if members.iter().any(|member| marks_store(member.name().rsplit('/').next())) {
+        archive.add_remark(
+            "this is a Zarr store; format=\"zarr\" (--input-format zarr) gives its arrays",
+        );
+    }
     Ok(archive)
 }
 

@@ -64,6 +64,7 @@ const WRITING: &Table<SaveOptions> = &[
     ("version", |options, given| Ok(options.version(&given.get::<String>("\"2\" or \"1.2\"")?))),
     ("affine", affine),
     ("max_shard_bytes", |options, given| Ok(options.max_shard_bytes(given.count()?))),
+    ("chunks", |options, given| Ok(options.chunks(&given.get::<Vec<usize>>("a list of lengths")?))),
 ];
 
 fn names(options: OpenOptions, given: &Keyword<'_>) -> PyResult<OpenOptions> {
@@ -103,7 +104,11 @@ pub(crate) fn window(given: &Keyword<'_>) -> PyResult<(f64, Option<f64>)> {
 fn normalize(options: OpenOptions, given: &Keyword<'_>) -> PyResult<OpenOptions> {
     let [mean, std]: [Bound<'_, PyAny>; 2] = given.get("(mean, std)")?;
     let numbers = |name, value: &Bound<'_, PyAny>| match value.len() {
-        Ok(_) => argument::<Vec<f64>>(name, value, "a number for each channel"),
+        // A torch tensor is no sequence, but it iterates.
+        Ok(_) => value
+            .try_iter()?
+            .map(|item| argument(name, &item?, "a number for each channel"))
+            .collect::<PyResult<Vec<f64>>>(),
         Err(_) => argument(name, value, "a number").map(|number| vec![number]),
     };
     Ok(options.normalize(&numbers("the mean", &mean)?, &numbers("the std", &std)?))

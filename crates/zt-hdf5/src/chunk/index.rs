@@ -1,9 +1,9 @@
 //! Lists the chunks that a dataset has stored, whatever its index.
 
+use zt_chunks::{Axis, Grid};
 use zt_core::{Context, Error, Result};
 
 use super::array;
-use super::grid::{Axis, Grid};
 use crate::fields::Fields;
 use crate::metadata::{File, Metadata};
 use crate::storage::{Chunking, Index};
@@ -24,6 +24,7 @@ pub(super) struct Chunk {
 
 struct Listing<'a> {
     grid: &'a Grid,
+    maximum: &'a [Option<u64>],
     is_filtered: bool,
     context: &'a Context,
     chunks: Vec<Chunk>,
@@ -33,11 +34,12 @@ struct Listing<'a> {
 pub(super) fn read(
     file: &File,
     grid: &Grid,
+    maximum: &[Option<u64>],
     chunking: &Chunking,
     is_filtered: bool,
     context: &Context,
 ) -> Result<Vec<Chunk>> {
-    let mut listing = Listing { grid, is_filtered, context, chunks: Vec::new() };
+    let mut listing = Listing { grid, maximum, is_filtered, context, chunks: Vec::new() };
     listing.read(&mut Metadata::new(file, context), chunking.index, chunking.address)?;
     let mut chunks = listing.chunks;
 
@@ -90,7 +92,8 @@ impl Listing<'_> {
             }
             // There is no index: every chunk is allocated, in order, from the address on.
             Index::Implicit => {
-                let (order, size) = (ArrayOrder::new(grid, false)?, grid.chunk_len as u64);
+                let (order, size) =
+                    (ArrayOrder::new(grid, self.maximum, false)?, grid.chunk_len as u64);
                 let count = order.capacity().saturating_mul(size);
                 if count > metadata.remaining(address) as u64 {
                     return Err(Error::damaged("the chunks reach past the end of the file"));
@@ -100,7 +103,7 @@ impl Listing<'_> {
             }
             Index::FixedArray | Index::ExtensibleArray => {
                 let can_grow = matches!(index, Index::ExtensibleArray);
-                let order = ArrayOrder::new(grid, can_grow)?;
+                let order = ArrayOrder::new(grid, self.maximum, can_grow)?;
                 let for_each =
                     if can_grow { array::for_each_extensible } else { array::for_each_fixed };
                 for_each(metadata, address, &mut |position, mut element| {
@@ -158,14 +161,16 @@ struct ArrayOrder<'a> {
 }
 
 impl<'a> ArrayOrder<'a> {
-    fn new(grid: &'a Grid, can_grow: bool) -> Result<Self> {
-        if grid.axes.iter().filter(|axis| axis.most.is_none()).count() != usize::from(can_grow) {
+    fn new(grid: &'a Grid, maximum: &[Option<u64>], can_grow: bool) -> Result<Self> {
+        if maximum.iter().filter(|most| most.is_none()).count() != usize::from(can_grow) {
             return Err(misfit());
         }
-        let mut axes: Vec<_> =
-            grid.axes.iter().rev().map(|axis| (axis, axis.most.unwrap_or(u64::MAX))).collect();
-        axes.sort_by_key(|(axis, _)| axis.most.is_none());
-        Ok(Self { axes })
+        let mut axes: Vec<_> = grid.axes.iter().zip(maximum).rev().collect();
+        axes.sort_by_key(|(_, most)| most.is_none());
+        let in_chunks = axes.into_iter().map(|(axis, most)| {
+            (axis, most.map_or(u64::MAX, |most| most.div_ceil(axis.step as u64)))
+        });
+        Ok(Self { axes: in_chunks.collect() })
     }
 
     fn capacity(&self) -> u64 {

@@ -3,9 +3,10 @@
 mod array;
 mod decoder;
 mod filter;
-mod grid;
 mod index;
 mod lzf;
+mod plugin;
+mod scale_offset;
 
 pub(crate) use decoder::Chunked;
 pub(crate) use filter::Pipeline;

@@ -41,6 +41,15 @@ impl Member {
 }
 
 impl Datatype {
+    pub(crate) fn has_variable_strings(&self) -> bool {
+        match &self.class {
+            Class::VariableString => true,
+            Class::Array(_, item) => item.has_variable_strings(),
+            Class::Compound(members) => members.iter().any(|it| it.datatype.has_variable_strings()),
+            _ => false,
+        }
+    }
+
     /// Whether this is the enum that h5py stores bools as.
     pub(crate) fn is_bool(&self) -> bool {
         let Class::Enum(_, members) = &self.class else { return false };

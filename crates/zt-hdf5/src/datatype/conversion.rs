@@ -10,6 +10,8 @@ pub(crate) enum Conversion {
     None,
     /// Reverses words of this many bytes.
     Swap(usize),
+    /// Turns x87 long doubles into IEEE's of 128 bits, which are NumPy's on other machines.
+    Quadruple(ByteOrder),
     Bool,
     /// Takes the bits that count out of integers of this many bytes.
     Bits(Integer, usize),
@@ -28,7 +30,7 @@ impl Conversion {
     pub(crate) fn suits_layout(&self) -> bool {
         match self {
             Self::None | Self::Swap(_) | Self::Bool => true,
-            Self::Bits(..) | Self::Repad(..) => false,
+            Self::Quadruple(_) | Self::Bits(..) | Self::Repad(..) => false,
             Self::Members(members, _) => members.iter().all(|(_, member)| member.suits_layout()),
         }
     }
@@ -37,10 +39,13 @@ impl Conversion {
     pub(crate) fn apply(&self, bytes: &mut [u8]) {
         match self {
             Self::None => {}
-            Self::Swap(2) => each_word(bytes, |word| u16::from_le_bytes(word).to_be_bytes()),
-            Self::Swap(4) => each_word(bytes, |word| u32::from_le_bytes(word).to_be_bytes()),
-            Self::Swap(8) => each_word(bytes, |word| u64::from_le_bytes(word).to_be_bytes()),
-            Self::Swap(width) => bytes.chunks_exact_mut(*width).for_each(<[u8]>::reverse),
+            Self::Swap(width) => zt_chunks::swap_words(bytes, *width),
+            Self::Quadruple(order) => each_word(bytes, |word| {
+                let is_big = *order == ByteOrder::Big;
+                let bits =
+                    if is_big { u128::from_be_bytes(word) } else { u128::from_le_bytes(word) };
+                x87_as_quadruple(bits).to_ne_bytes()
+            }),
             Self::Bool => each_word(bytes, |[byte]| [u8::from(byte != 0)]),
             Self::Bits(integer, size) => {
                 for word in bytes.chunks_exact_mut(*size) {
@@ -65,6 +70,29 @@ impl Conversion {
     }
 }
 
+/// Both have the same sign and exponent. x87 stores the mantissa's leading one, and 49 bits fewer.
+fn x87_as_quadruple(bits: u128) -> u128 {
+    let (top, mantissa) = (bits >> 64 & 0xffff, u128::from(bits as u64));
+    // With an exponent of zero, a leading one means the same as with an exponent of one.
+    let kept = if top & 0x7fff == 0 { mantissa } else { mantissa & u128::from(u64::MAX >> 1) };
+    top << 112 | kept << 49
+}
+
 fn each_word<const N: usize>(bytes: &mut [u8], change: impl Fn([u8; N]) -> [u8; N]) {
     bytes.as_chunks_mut().0.iter_mut().for_each(|word| *word = change(*word));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::x87_as_quadruple;
+
+    #[test]
+    fn x87_values_keep_their_meaning_in_128_bits() {
+        let padding = 0xdead << 96;
+        let (minus_one_and_a_half, infinity) = (0xbfff_c000 << 48, 0x7fff_8000 << 48);
+        assert_eq!(x87_as_quadruple(padding | minus_one_and_a_half), 0xbfff_8000 << 96);
+        assert_eq!(x87_as_quadruple(infinity), 0x7fff << 112);
+        // The least subnormal is 2^-16445 there, and 2^-16494 here.
+        assert_eq!(x87_as_quadruple(1), 1 << (16494 - 16445));
+    }
 }

@@ -6,6 +6,8 @@ use super::class::{Class, Datatype, Member};
 use super::conversion::Conversion;
 use super::scalar::{Integer, Padding};
 
+const HAS_X87: bool = cfg!(any(target_arch = "x86", target_arch = "x86_64"));
+
 pub(crate) struct Element {
     pub(crate) dtype: DType,
     /// The axes that an array type adds to those of the dataset.
@@ -41,7 +43,8 @@ impl Element {
                 let item = Self::new(item)?;
                 Ok(Self { shape: [&shape[..], &item.shape].concat(), ..item })
             }
-            Class::VariableString => Err(refuse("a string of variable length")),
+            // Where the string lies in the heap, until `strings` looks it up.
+            Class::VariableString => Ok(Self::bytes(DType::void(size), Conversion::None)),
             Class::Sequence(_) => Err(refuse("a sequence of variable length")),
             Class::Reference => Err(refuse("a reference")),
             Class::Unsupported(what) => Err(refuse(what)),
@@ -53,7 +56,13 @@ impl Element {
     }
 
     fn words(dtype: DType, order: ByteOrder, width: usize) -> Self {
-        Self { orders: vec![order], ..Self::bytes(dtype, Conversion::from_order(order, width)) }
+        // Only long doubles are so wide.
+        let conversion = if width == 16 && !HAS_X87 {
+            Conversion::Quadruple(order)
+        } else {
+            Conversion::from_order(order, width)
+        };
+        Self { orders: vec![order], ..Self::bytes(dtype, conversion) }
     }
 
     fn integer(integer: Integer, size: usize) -> Option<Self> {

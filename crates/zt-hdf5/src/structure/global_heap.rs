@@ -17,8 +17,22 @@ type Objects = HashMap<u64, Vec<u8>>;
 pub(crate) struct GlobalHeap(HashMap<u64, Objects>);
 
 impl GlobalHeap {
+    /// The items of a value of variable length, which `data` counts and finds in the heap.
+    pub(crate) fn items(
+        &mut self,
+        metadata: &mut Metadata<'_>,
+        data: &[u8],
+        item_size: usize,
+    ) -> Result<Vec<u8>> {
+        let mut fields = metadata.widths.fields(data, "a value of variable length");
+        match fields.size(4)?.saturating_mul(item_size) {
+            0 => Ok(Vec::new()),
+            len => self.object(metadata, fields.address()?, fields.number(4)?, len),
+        }
+    }
+
     /// The first `len` bytes of an object.
-    pub(crate) fn object(
+    fn object(
         &mut self,
         metadata: &mut Metadata<'_>,
         address: u64,

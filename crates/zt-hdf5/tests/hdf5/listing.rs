@@ -92,10 +92,8 @@ fn a_group_that_tracks_creation_keeps_that_order() {
 fn what_is_no_array_stays_listed_with_its_reason() {
     let file = open(fixture("unreadable")).unwrap();
     let reasons = [
-        ("strings", "variable length"),
         ("references", "a reference"),
         ("null", "null"),
-        ("scaled", "scale-offset"),
         ("outside", "external files"),
         ("view", "virtual"),
         ("dangling", "\"/nothing\""),
@@ -110,6 +108,16 @@ fn what_is_no_array_stays_listed_with_its_reason() {
         );
     }
     assert_eq!(file.entry("data").unwrap().read().unwrap().shape(), [7, 10]);
+}
+
+#[test]
+fn strings_of_variable_length_are_as_wide_as_the_longest() {
+    let strings = open(fixture("unreadable")).unwrap().entry("strings").unwrap().read().unwrap();
+    assert_eq!(strings.dtype().to_string(), "U2");
+    assert_eq!(
+        strings.bytes()[..],
+        ['a', '\0', 'b', 'c'].map(|it| u32::from(it).to_ne_bytes()).concat()
+    );
 }
 
 #[test]

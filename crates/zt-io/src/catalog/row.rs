@@ -40,6 +40,7 @@ pub(crate) enum Follows {
     Version,
     Fps,
     Shards,
+    Chunks,
 }
 
 /// One format of the catalog. As a [`Format`] it stands in for one that the build lacks, and names

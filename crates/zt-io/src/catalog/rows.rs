@@ -130,8 +130,9 @@ catalog! { |r, w|
     "gguf-split" in "gguf": Arrays, [], [] => zt_gguf::GgufSplit::new();
     "onnx" in "onnx": Arrays, ["onnx"], [] => zt_onnx::Onnx::new();
     "mat" in "mat": Arrays, ["mat"], [0: b"MATLAB 5.0"] => zt_mat::Mat::new();
-    "hdf5" in "hdf5": Arrays, ["h5", "hdf5"], [0: b"\x89HDF"] => zt_hdf5::Hdf5::new();
+    "hdf5" in "hdf5": Arrays, ["h5", "hdf5", "mat"], [0: b"\x89HDF"] => zt_hdf5::Hdf5::new();
     "keras" in "keras": Arrays, [], [] => zt_hdf5::Keras::new();
+    "zarr" in "zarr": Arrays + Chunks, ["zarr"], [] => with(zt_zarr::Zarr::new(), w.chunks.as_deref(), zt_zarr::Zarr::chunks);
     "zt" in "ztensor": Arrays + Compress + Version, ["zt"], []
         => with(zt_ztensor::Ztensor::new().compress(w.compress), w.zt_version(), zt_ztensor::Ztensor::version);
 }

@@ -117,6 +117,7 @@ pub(crate) struct Writing {
     pub(crate) fps: Option<f64>,
     pub(crate) affine: Option<[[f64; 4]; 3]>,
     pub(crate) max_shard_bytes: Option<u64>,
+    pub(crate) chunks: Option<Vec<usize>>,
 }
 
 impl Writing {
@@ -132,6 +133,7 @@ impl Writing {
             ("fps", self.fps.is_some(), Follows::Fps),
             ("affine", self.affine.is_some(), Follows::Affine),
             ("max_shard_bytes", self.max_shard_bytes.is_some(), Follows::Shards),
+            ("chunks", self.chunks.is_some(), Follows::Chunks),
         ])
     }
 

@@ -135,6 +135,14 @@ impl OpenOptions {
     /// # Errors
     /// If the file cannot be opened.
     pub fn source(&self, input: impl IntoSource) -> Result<Source> {
+        #[cfg(feature = "zarr")]
+        if let Some(url) = input.as_location() {
+            let is_store = self.format.as_deref() == Some("zarr");
+            let open = |url: &str| self.remote.open(url, &self.context);
+            if let Some(root) = folder::find_store(url, is_store, open)? {
+                return Ok(root);
+            }
+        }
         self.remote.open(input, &self.context)
     }
 

@@ -92,6 +92,7 @@ class EncodeOptions(TypedDict, total=False):
     version: Literal["2", "1.2"] | None
     affine: Sequence[Numbers] | NDArray[Any] | None
     max_shard_bytes: int | None
+    chunks: Sequence[int] | None
 
 
 class SaveOptions(EncodeOptions, total=False):

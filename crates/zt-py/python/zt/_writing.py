@@ -44,7 +44,7 @@ def save(
 
     Options: `format` (in place of the extension), `compress` (npz, zt, TIFF), `quality` (lossy
     formats), `level` (PNG, TIFF), `masks` (APNG), `rate` (sound), `fps` (movies and animations),
-    `version` (zt), `max_shard_bytes` (safetensors).
+    `version` (zt), `max_shard_bytes` (safetensors), `chunks` (Zarr).
     """
     if append and (attributes or any(options.values())):
         raise ArgumentError("append takes no other options")
