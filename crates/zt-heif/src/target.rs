@@ -27,21 +27,12 @@ impl Target<'_> {
 
     /// Puts `N` runs of levels into the channels of a row from `first` on.
     pub(crate) fn store<const N: usize>(&mut self, row: usize, first: usize, levels: [&[u16]; N]) {
-        let width = levels[0].len();
-        let (start, levels) =
-            (row * width * self.pixel_len(), levels.map(|levels| &levels[..width]));
+        let start = row * levels[0].len() * self.pixel_len();
         let row = &mut self.pixels[start..];
         if self.sample_len == 1 {
-            for (column, pixel) in (0..width).zip(row.chunks_exact_mut(self.channels)) {
-                pixel[first..][..N].copy_from_slice(&levels.map(|levels| levels[column] as u8));
-            }
+            interleave(levels, |level| level as u8, row, first, self.channels);
         } else {
-            for (column, pixel) in
-                (0..width).zip(row.as_chunks_mut().0.chunks_exact_mut(self.channels))
-            {
-                pixel[first..][..N]
-                    .copy_from_slice(&levels.map(|levels| levels[column].to_ne_bytes()));
-            }
+            interleave(levels, u16::to_ne_bytes, row.as_chunks_mut().0, first, self.channels);
         }
     }
 
@@ -67,5 +58,27 @@ impl Target<'_> {
                 }
             }
         }
+    }
+}
+
+fn interleave<T: Copy, const N: usize>(
+    levels: [&[u16]; N],
+    sample: impl Fn(u16) -> T,
+    row: &mut [T],
+    first: usize,
+    channels: usize,
+) {
+    let width = levels[0].len();
+    let levels = levels.map(|levels| &levels[..width]);
+    let fill = |(column, pixel): (usize, &mut [T])| {
+        for channel in 0..N {
+            pixel[channel] = sample(levels[channel][column]);
+        }
+    };
+    // With the length of a pixel known, the loop vectorises.
+    if channels == N {
+        (0..width).zip(row[..width * N].chunks_exact_mut(N)).for_each(fill);
+    } else {
+        (0..width).zip(row[first..].chunks_mut(channels)).for_each(fill);
     }
 }

@@ -84,3 +84,16 @@ fn what_cannot_be_followed_is_refused() {
         assert!(error.kind() == kind && error.message().contains(cause), "{error}");
     }
 }
+
+#[test]
+fn an_animation_is_turned_by_its_sample_entry_or_its_matrix() {
+    // Both say a quarter turn clockwise. The matrix follows 52 bytes of a version 1 `tkhd`.
+    let matrix = [0, 1 << 16, 0, -1 << 16, 0].map(i32::to_be_bytes);
+    for file in [
+        patched("animation.avif", b"ccst", 0, b"irot\x03"),
+        patched("animation.avif", b"tkhd", 4 + 52, matrix.as_flattened()),
+    ] {
+        let archive = open_in(&file, Transform::new(), &Context::new()).unwrap();
+        assert_eq!(archive.primary().unwrap().attributes().get("orientation"), Some(&6.into()));
+    }
+}
