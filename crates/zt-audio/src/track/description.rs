@@ -53,6 +53,22 @@ impl Track {
         Self { skip: Some(skip), ..self }
     }
 
+    /// How long after the first packet's time the decoder's first sample sounds, where
+    /// containers do not say so.
+    pub fn withheld_seconds(&self) -> f64 {
+        let Setup { codec, rate, .. } = self.setup;
+        // libavcodec drops the first two frames of WMA 1 and 2, whose length follows from the rate.
+        let frame_len = match (codec, rate) {
+            (Codec::Other("wmav1" | "wmav2"), 1..=16_000) => 512.0,
+            (Codec::Other("wmav1"), 16_001..=32_000) | (Codec::Other("wmav2"), 16_001..=22_050) => {
+                1024.0
+            }
+            (Codec::Other("wmav1" | "wmav2"), 1..) => 2048.0,
+            _ => return 0.0,
+        };
+        2.0 * frame_len / f64::from(rate)
+    }
+
     /// The track as a `(samples, channels)` entry of `float32`, which is unreadable if the codec
     /// or its configuration is. `packets` is called when a length or samples are first needed.
     pub fn into_entry(

@@ -23,9 +23,11 @@ const CODECS: &[(&[u16], &str)] = &[
     (&[0x0a], "wmavoice"),
     (&[0x10, 0x17], "adpcm_ima_oki"),
     (&[0x11], "adpcm_ima_wav"),
-    (&[0x14, 0x40, 0x45, 0x64], "adpcm_g726"),
+    (&[0x14, 0x45, 0x64], "adpcm_g726"),
     (&[0x20], "adpcm_yamaha"),
     (&[0x31, 0x32], "gsm_ms"),
+    // libsndfile, which writes G.721, puts the earlier code in a byte's low bits.
+    (&[0x40], "adpcm_g726le"),
     (&[0x50, 0x55], "mp3"),
     (&[0x57], "amr_nb"),
     (&[0x58], "amr_wb"),

@@ -66,6 +66,19 @@ fn libavcodec_decodes_the_rest_or_the_refusal_says_how_to_get_it() {
 }
 
 #[test]
+fn g721_has_the_same_bit_order_in_wav_as_in_au() {
+    if !zt_avcodec::IS_ENABLED {
+        return;
+    }
+    let codes: Vec<u8> = (0..128).map(|at| [0x12, 0xe3, 0x2d][at % 3]).collect();
+    let au = [24, 128, 23, 8000, 1].map(u32::to_be_bytes).concat();
+    // As libsndfile writes it: the tag and one channel, the rates, and 64-byte blocks of 4 bits.
+    let format = [16, 0x1_0040, 8000, 4000, 0x4_0040].map(u32::to_le_bytes).concat();
+    let wav = [b"RIFF\xa4\0\0\0WAVEfmt ", &format[..], b"data\x80\0\0\0", &codes].concat();
+    assert_eq!(values(&entry(&wav)), values(&entry(&[b".snd", &au[..], &codes].concat())));
+}
+
+#[test]
 fn the_streams_of_an_ogg_chain_are_read_as_one() {
     for name in ["celt.opus", "vorbis.ogg"] {
         let file = fixture(name);
