@@ -138,6 +138,19 @@ def test_an_arrow_column_is_not_copied(noise):
     assert len(batch.array) == 3 and peak < column.nbytes / 10
 
 
+def test_an_arrow_column_of_structs_gives_its_bytes(files):
+    column = pa.array([None, *({"path": "a.png", "bytes": file} for file in files[:3])])
+    batch = zt.load_batch(pa.chunked_array([column[2:], column[:2]]), (8, 10), on_error="skip")
+    assert_array_equal(batch.array, zt.load_batch([*files[1:3], files[0]], (8, 10)).array)
+    assert batch.indices == [0, 1, 3]
+
+
+def test_the_mean_may_be_any_sized_iterable(files):
+    mean = {"red": 0.1, "green": 0.2, "blue": 0.3}.values()
+    expected = zt.load_batch(files[:1], normalize=(list(mean), 1)).array
+    assert_array_equal(zt.load_batch(files[:1], normalize=(mean, 1)).array, expected)
+
+
 def test_an_arrow_column_of_strings_holds_paths(tmp_path, files):
     (tmp_path / "a.png").write_bytes(files[0])
     (batch,) = zt.batches(pa.array([str(tmp_path / "a.png")]), 4)

@@ -182,24 +182,10 @@ class ColumnReader:
     def decode_blocks(self, table: Any) -> Iterator[Any]:
         if self.column not in table.column_names:
             raise ArgumentError(f"there is no column {self.column!r}; the columns are {table.column_names}")
-        cells = (
-            table[self.column].combine_chunks()
-            if pa.types.is_struct(table[self.column].type)
-            else table[self.column]
-        )
-        if pa.types.is_struct(cells.type):
-            # Hugging Face's datasets store a file as its `bytes` and its `path`.
-            cells = cells.flatten()[_bytes_field(cells.type)]
         others = table.drop_columns(self.column)
-        for positions, decoded in self.decoder.blocks(enumerate(_arrow.cells(cells))):
+        for positions, decoded in self.decoder.blocks(enumerate(_arrow.cells(table[self.column]))):
             kept = others.take(positions)
             yield _table(dict(zip(kept.column_names, kept.columns, strict=True)), decoded)
-
-
-def _bytes_field(struct: Any) -> int:
-    if (index := int(struct.get_field_index("bytes"))) < 0:
-        raise ArgumentError(f"a column of {struct} has no field named bytes")
-    return index
 
 
 def _table(columns: dict[str, Any], decoded: dict[str, Any]) -> Any:
