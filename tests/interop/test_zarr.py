@@ -188,7 +188,7 @@ def test_zarr_python_reads_what_zt_writes(zt, load, tmp_path, server, flags):
     arrays = {f"types/{at}": random_values(rng, (7, 5), np.dtype(dtype)) for at, dtype in enumerate(DTYPES)}
     arrays |= {"scalar": np.array(2.5), "empty": np.zeros((0, 3)), "a/b/long": rng.random(600_001)}
     np.savez(tmp_path / "a.npz", **arrays)
-    zt("convert", tmp_path / "a.npz", tmp_path / "a.zarr", *flags)
+    zt("convert", tmp_path / "a.npz", f"{tmp_path}/a.zarr/", *flags)
     root = zarr.open_group(tmp_path / "a.zarr", mode="r")
     assert root["types/0"].chunks == ((5, 3) if flags else (7, 5))
     served = load(f"{server[0]}/a.zarr")

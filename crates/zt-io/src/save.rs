@@ -167,11 +167,14 @@ impl SaveOptions {
     ) -> Result<&'a dyn Format> {
         let mut format = match &self.writing.format {
             Some(name) => catalog::by_name(registry, name)?,
-            None => path.and_then(|path| registry.by_extension(path)).ok_or_else(|| {
-                Error::invalid(
-                    "no format is named, and there is no known extension such as .npy or .png",
-                )
-            })?,
+            // A folder's name may end in a slash.
+            None => path
+                .and_then(|path| registry.by_extension(path.components().as_path()))
+                .ok_or_else(|| {
+                    Error::invalid(
+                        "no format is named, and there is no known extension such as .npy or .png",
+                    )
+                })?,
         };
         let is_outside = self.outside.iter().any(|outside| outside.name() == format.name());
         let is_animation =

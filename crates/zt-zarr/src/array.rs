@@ -182,7 +182,10 @@ impl Chunks for Reading<'_> {
                 (&**chain, (key, stored))
             }
         };
-        let Some(stored) = stored else { return Ok(false) };
+        let Some(stored) = stored else {
+            self.array.listing.note_missing();
+            return Ok(false);
+        };
         self.has_chunks.store(true, Ordering::Relaxed);
         let job = Job { key: &key, fill, width: *width, is_unchecked: &self.is_unchecked, context };
         chain.decode(&stored, output, scratch, &job).map(|()| true)

@@ -1,6 +1,7 @@
 //! The keys under which an array's chunks, or its shards, are stored.
 
 use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use zt_chunks::{Grid, Window};
@@ -10,8 +11,10 @@ use zt_core::{Context, Result};
 use crate::metadata::{KeyEncoding, Metadata};
 use crate::store::Store;
 
-/// A read that touches more keys lists those there are, as a sparse array may have billions.
-const MAX_TRIED_KEYS: usize = 1024;
+/// A read that touches more keys lists those there are, as a sparse array may have billions. A
+/// dense one may have millions to list, so the lower bound holds only once as many were missing.
+const MAX_TRIED_KEYS: usize = 1 << 16;
+const MAX_MISSED_KEYS: usize = 1 << 10;
 
 pub(crate) struct Keys {
     pub(crate) store: Arc<Store>,
@@ -21,9 +24,25 @@ pub(crate) struct Keys {
     encoding: KeyEncoding,
 }
 
-/// The numbers of the keys that are there, listed once for all batches of a streamed read.
+/// What the reads of an array have learnt of its keys.
 #[derive(Default)]
-pub(crate) struct Listing(OnceLock<Vec<usize>>);
+pub(crate) struct Listing {
+    /// The numbers of those that are there, listed once for all batches of a streamed read.
+    stored: OnceLock<Vec<usize>>,
+    missed: AtomicUsize,
+}
+
+impl Listing {
+    pub(crate) fn note_missing(&self) {
+        self.missed.fetch_add(1, Ordering::Relaxed);
+    }
+
+    fn max_tried(&self) -> usize {
+        let is_sparse =
+            self.stored.get().is_some() || self.missed.load(Ordering::Relaxed) >= MAX_MISSED_KEYS;
+        if is_sparse { MAX_MISSED_KEYS } else { MAX_TRIED_KEYS }
+    }
+}
 
 impl Keys {
     pub(crate) fn new(store: Arc<Store>, prefix: &str, metadata: &Metadata) -> Result<Self> {
@@ -68,13 +87,13 @@ impl Keys {
         context: &Context,
     ) -> Result<Vec<usize>> {
         let window = Window::new(&self.grid, wanted);
-        if window.max_touched() <= MAX_TRIED_KEYS || !self.store.can_list() {
+        if window.max_touched() <= listing.max_tried() || !self.store.can_list() {
             context.limits().check_entries(window.max_touched() as u64)?;
             return Ok(window.touched_within(&|axis| wanted[axis].bounds()));
         }
-        let stored = match listing.0.get() {
+        let stored = match listing.stored.get() {
             Some(stored) => stored,
-            None => self.stored(context).map(|stored| listing.0.get_or_init(|| stored))?,
+            None => self.stored(context).map(|stored| listing.stored.get_or_init(|| stored))?,
         };
         let position = |number| stored.partition_point(|&stored| stored < number);
         let candidates = &stored[position(window.numbers().start)..position(window.numbers().end)];

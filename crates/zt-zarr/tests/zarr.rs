@@ -147,6 +147,14 @@ fn a_store_is_replaced_only_by_a_whole_one_and_nothing_else_is() {
 }
 
 #[test]
+fn the_first_store_that_zt_wrote_still_reads() {
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/fixtures/written/store.zarr.zip");
+    let store = Zarr::new().open(&Source::open(path).unwrap(), &Context::new()).unwrap();
+    let ramp = Tensor::from_vec(&[3, 4], (0..12_u8).map(|at| f32::from(7 * at)).collect());
+    assert_eq!(store.entry("a").unwrap().read().unwrap(), ramp.unwrap());
+}
+
+#[test]
 fn groups_and_attributes_pass_through_a_zip_file() {
     let mut archive = Archive::from(Entry::from_tensor("in/grid", grid()));
     archive.attributes_mut().insert("in/scale", 0.1);
