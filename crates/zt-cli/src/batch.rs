@@ -92,7 +92,9 @@ impl Batch {
             set(options, self.random_crop, |options, (min, max)| options.random_crop(min, max));
         let options = set(options, self.seed, BatchOptions::seed).random_flip(self.random_flip);
 
-        let files = inputs::expand(&self.paths);
+        let mut files = inputs::expand(&self.paths);
+        // A checkpoint or a store among the pictures is passed over, as an npy is.
+        files.retain(|file| !file.is_folder());
         let bar = terminal::progress((!self.members).then_some(files.len()));
         // The files that were handed to the stream and have not come back.
         let pending = RefCell::new(BTreeMap::new());

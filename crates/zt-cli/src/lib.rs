@@ -58,10 +58,19 @@ enum Command {
     Formats,
 }
 
+/// The value of `--series` is optional, so before the paths it takes the first of them. If a path is
+/// then missing, it was meant to have none.
+fn parse(arguments: Vec<OsString>) -> Result<Cli, clap::Error> {
+    Cli::try_parse_from(&arguments).or_else(|usage| {
+        let emptied = |word: OsString| if word == "--series" { "--series=".into() } else { word };
+        Cli::try_parse_from(arguments.into_iter().map(emptied)).map_err(|_| usage)
+    })
+}
+
 /// Runs the command with `arguments`, the first of which is the program's name, and returns its
 /// exit status. It replaces the process's panic hook.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
-    let Cli { command, global } = match Cli::try_parse_from(arguments) {
+    let Cli { command, global } = match parse(arguments.into_iter().collect()) {
         Ok(cli) => cli,
         Err(usage) => {
             // With the pipe closed there is nobody to tell.

@@ -132,6 +132,9 @@ impl Survey {
 
 /// Opens a file, and says of a tar how to look inside.
 fn open(input: &Input, setup: &Setup) -> Result<Archive> {
+    if input.is_folder() {
+        return setup.opening.open(input);
+    }
     let source = setup.opening.source(input)?;
     setup.opening.open(&source).map_err(|error| {
         if error.kind() != ErrorKind::UnknownFormat

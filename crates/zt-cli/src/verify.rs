@@ -45,12 +45,17 @@ impl Verify {
     }
 }
 
+/// Formats of one container, whose extensions are right for either: an `.mp4` may hold only sound.
+const KIN: [[&str; 2]; 3] = [["mp4", "m4a"], ["ogg", "ogv"], ["heic", "avif"]];
+
 fn check_extension(path: &Path, archive: &Archive) -> Result<()> {
     let found = archive.format().and_then(|name| FORMATS.by_name(name));
     let name = path.to_string_lossy().to_ascii_lowercase();
+    let are_kin = |a, b| KIN.contains(&[a, b]) || KIN.contains(&[b, a]);
     match (FORMATS.by_extension(path), found) {
         (Some(claimed), Some(found))
-            if !found.extensions().iter().any(|own| name.ends_with(&format!(".{own}"))) =>
+            if !found.extensions().iter().any(|own| name.ends_with(&format!(".{own}")))
+                && !are_kin(claimed.name(), found.name()) =>
         {
             let (claimed, found) = (claimed.name(), found.name());
             Err(Error::damaged(format!("the name says {claimed}, but the content is {found}"))

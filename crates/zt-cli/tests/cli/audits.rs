@@ -3,7 +3,7 @@ use std::process::Stdio;
 use serde_json::{Value, json};
 use zt::{SaveOptions, Tensor};
 
-use crate::{Desk, archive, bytes};
+use crate::{Desk, archive, bytes, fixture};
 
 fn bmp(level: u8) -> Vec<u8> {
     SaveOptions::new().format("bmp").encode(bytes(&[8, 8, 3], [level; 192])).unwrap()
@@ -45,6 +45,42 @@ fn quiet_prints_only_failures_and_strict_finds_more() {
     let line: Value = serde_json::from_str(&desk.run("verify --json d/a.bmp", 0).out).unwrap();
     assert_eq!(line["entries"][0]["shape"], json!([8, 8, 3]));
     assert!(desk.run("batch d -o out.npy --resize 2x2", 1).err.contains("Photoshop"));
+}
+
+#[test]
+fn strict_accepts_an_mp4_that_holds_only_sound() {
+    let desk = Desk::new();
+    desk.copy("audio/aac.m4a", "d/a.mp4");
+    desk.run("verify --strict d", 0);
+    desk.copy("audio/aac.m4a", "d/a.wav");
+    desk.run("verify --strict d", 1);
+}
+
+#[test]
+fn a_distributed_checkpoint_is_verified_as_one_file() {
+    let desk = Desk::new();
+    for member in zt::members(fixture("torch/distributed.zip"), &zt::Context::new()).unwrap() {
+        let member = member.unwrap();
+        let name = format!("runs/last/{}", member.name().rsplit('/').next().unwrap());
+        let source = zt::OpenOptions::new().source(&member).unwrap();
+        desk.write(name, &*source.bytes(0, source.size()).unwrap());
+    }
+    for line in ["verify runs", "verify --members runs/last", "info runs/last"] {
+        assert!(desk.run(line, 0).out.contains("1 file: 1 "), "{line}");
+    }
+    desk.write("runs/a.bmp", bmp(1));
+    desk.run("batch runs -o out.npy --resize 2x2", 0);
+    desk.write("runs/last/__0_0.distcp", "PK");
+    desk.run("verify runs", 1);
+}
+
+#[test]
+fn a_pipe_that_holds_no_tar_fails_with_members() {
+    let desk = Desk::new();
+    desk.write("cut", &bmp(1)[..100]);
+    let input = std::fs::File::open(desk.path("cut")).unwrap();
+    let output = desk.command("verify --members -").stdin(input).output().unwrap();
+    assert_eq!(output.status.code(), Some(1));
 }
 
 #[test]

@@ -163,3 +163,23 @@ fn standard_output_is_a_file_too() {
     let output = desk.command("convert a.npy - --format npy").output().unwrap();
     assert_eq!((output.stdout, desk.files()), (desk.read("a.npy"), 1));
 }
+
+#[test]
+fn series_may_come_before_the_paths_and_a_folder_names_it() {
+    let desk = Desk::new();
+    desk.copy("dicom/ct.dcm", "ct/1");
+    assert!(desk.run("convert ct a.npy", 1).err.contains("--series"));
+    // This slice has no position, so the folder is opened as a series and then refused.
+    for line in ["convert --series ct a.npy", "convert ct a.npy --series"] {
+        assert_eq!(desk.run(line, 1).err, "zt: ct: there are no DICOM slices\n");
+    }
+    desk.run("convert --series ct", 2);
+}
+
+#[test]
+fn frames_that_are_taken_at_a_rate_play_at_it() {
+    let desk = Desk::new();
+    desk.copy("video/b_frames.mp4", "a.mp4");
+    desk.run("convert a.mp4 a.gif --fps 2 --quality 50", 0);
+    assert!(desk.run("info a.gif", 0).out.contains("delays=[0.5, 0.5, 0.5, 0.5]"));
+}

@@ -52,6 +52,10 @@ impl Desk {
         std::fs::write(self.path(name), bytes).unwrap();
     }
 
+    fn copy(&self, fixture_name: &str, name: &str) {
+        std::fs::copy(fixture(fixture_name), self.path(name)).unwrap();
+    }
+
     fn read(&self, name: &str) -> Vec<u8> {
         std::fs::read(self.path(name)).unwrap()
     }
@@ -85,6 +89,10 @@ impl Desk {
         assert_eq!(run.status, status, "zt {line}: {}{}", run.out, run.err);
         run
     }
+}
+
+fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/fixtures").join(name)
 }
 
 fn bytes(shape: &[usize], values: impl IntoIterator<Item = u8>) -> Tensor {
