@@ -79,6 +79,8 @@ fn a_healthy_file_of_a_format_that_we_lack_is_unsupported_by_name() {
         let (kind, message) = kind(b"8BPS\0\x01", name);
         assert!(kind == ErrorKind::Unsupported && message.contains("Photoshop"), "{message}");
     }
+    assert!(kind(b"\0\0\0\x01\x67\x64\0\x0a", "a.mp4").1.contains("bare H.264"));
+    assert_eq!(kind(b"YUV4MPEG2 W2 H2\n", "a.y4m").0, ErrorKind::Unsupported);
     assert_eq!(kind(b"%PDF-1.7\n", "a.jpg").0, ErrorKind::Unsupported);
     assert_eq!(kind(b"%PDF-1.7\n", "a.pdf").0, ErrorKind::UnknownFormat);
     assert_eq!(kind(b"\x07\x07\x07", "a.jpg").0, ErrorKind::Damaged);

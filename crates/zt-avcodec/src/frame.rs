@@ -114,8 +114,10 @@ impl Frame {
         let picture = &self.picture;
         let model = match picture.component_count {
             0 => {
-                let what = "video with a palette, a Bayer mosaic, or 1-bit or float samples";
-                return Err(Error::unsupported(what));
+                return Err(Error::unsupported(
+                    "video with a palette, a Bayer mosaic, or 1-bit or float samples is not \
+                     supported; convert it to RGB first",
+                ));
             }
             1 | 2 => Model::Gray,
             _ if picture.is_rgb != 0 => Model::Rgb,

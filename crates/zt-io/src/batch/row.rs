@@ -142,7 +142,12 @@ impl Recipe {
         if !opening.is_followed(name, Follows::Pictures)
             || Content::of(name) == Some(Content::Movie) && !has_frame
         {
-            return Err(stray(format!("the content is {name}, not an image")));
+            let way_out = match Content::of(name) {
+                Some(Content::Movie) => "; the name \"video\" or \"audio\" batches movies",
+                Some(Content::Sound) => "; the name \"audio\" batches sound",
+                _ => "",
+            };
+            return Err(stray(format!("the content is {name}, not an image{way_out}")));
         }
         let archive = opening.finish(format.open(source, &opening.context)?)?;
         let entry = archive.entries().first().map_or_else(|| archive.primary(), Ok)?;
