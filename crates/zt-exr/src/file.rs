@@ -85,6 +85,13 @@ pub(crate) fn classify(cause: Cause) -> Error {
         Cause::Invalid(what) if what.contains("missing bytes") => {
             Error::damaged("the file is cut short")
         }
+        // And this, a method that is newer than it is.
+        Cause::Invalid(what) if what.contains("invalid compression attribute") => {
+            Error::unsupported(
+                "the compression is missing or one such as ZSTD or LJ2K, which is not supported; \
+                 convert it with oiiotool",
+            )
+        }
         _ => Error::damaged(cause),
     }
 }

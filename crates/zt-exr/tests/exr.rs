@@ -62,6 +62,15 @@ fn a_compression_that_is_lacking_is_named() {
 }
 
 #[test]
+fn a_newer_compression_is_no_damage() {
+    let (mut file, attribute) = (bytes("htj2k.exr"), b"compression\0compression\0\x01\0\0\0");
+    let at = file.windows(attribute.len()).position(|bytes| bytes == attribute).unwrap();
+    file[at + attribute.len()] = 13;
+    let error = Exr::new().open(&Source::from_bytes(file), &Context::new()).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Unsupported, "{error}");
+}
+
+#[test]
 fn half_floats_follow_the_reading_options() {
     let small = Transform::new().resize(5, 4).channels_first(true);
     for (transform, dtype) in [(small, DType::F16), (small.color(Color::Rgb), DType::U8)] {

@@ -42,7 +42,9 @@ pub(crate) fn name(dtype: &DType) -> Result<&'static str> {
     found.map(|(name, _)| *name).ok_or_else(|| {
         let way_out = match dtype.kind() {
             _ if *dtype == DType::C128 => "write .zt or .npz instead",
-            _ if dtype.block_len() >= MIN_GGML_BLOCK_LEN => "write .zt instead",
+            _ if dtype.block_len() >= MIN_GGML_BLOCK_LEN => {
+                "dequantize it with dtype (--dtype), or write .zt instead"
+            }
             kind if kind == Kind::Block || *dtype == DType::C32 => {
                 "no format that zt writes can, so leave the entry out"
             }
