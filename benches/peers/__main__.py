@@ -32,6 +32,7 @@ def main() -> int:
         print(report.line(outcomes[-1]), flush=True)
         if args.discard:
             shutil.rmtree(data.folder(args.scale))
+    print(report.misses(outcomes))
     if args.chart:
         (data.ROOT / args.chart).write_text(chart.draw(outcomes))
     return int(any(outcome.problems for outcome in outcomes))

@@ -36,6 +36,13 @@ def ztensor_views(path: str) -> list[memoryview]:
     return [memoryview(tensor) for tensor in use("ztensor").open(path).values()]
 
 
+BARE_READ = ("a bare read", lambda path: np.fromfile(path, "u1"))
+BARE_MAP = (
+    "a bare mapping",
+    lambda path: touch([np.memmap(path, "u8", "r", shape=Path(path).stat().st_size // 8)]),
+)
+
+
 def mapped(kind: str, cold: bool) -> Row:
     return Row(
         f"{'cold' if cold else 'mapped'} read of every byte, {kind}",
@@ -44,6 +51,7 @@ def mapped(kind: str, cold: bool) -> Row:
         {"ztensor": lambda path: touch(ztensor_views(path))},
         target=None if cold else 0.95,
         cold=cold,
+        floor=BARE_MAP,
     )
 
 
@@ -72,11 +80,29 @@ def numpy_all(path: Any) -> dict[str, Array]:
     return dict(np.load(path))
 
 
+def deflating(what: str, file: Maker) -> Row:
+    peers = {"NumPy": saved_by(np.savez_compressed)}
+    return Row(f"npz deflate, {what}", file, save, peers, 4, to_save, numpy_all, size_margin=0.03)
+
+
+def expanding(what: str, file: Maker) -> Row:
+    return Row(
+        f"lz4 decode, {what}",
+        file,
+        lambda buffer: use("zt.compression").decompress_array(buffer, (raw_size(buffer),), "u1", "lz4"),
+        {"numcodecs": lambda buffer: np.frombuffer(use("numcodecs").LZ4().decode(buffer), "u1")},
+        1,
+        prepare=Path.read_bytes,
+    )
+
+
 ROWS = {
-    "npy-load": Row("npy load, 512 MiB", data.NPY, load, {"NumPy": np.load}, 0.95),
+    "npy-load": Row("npy load, 512 MiB", data.NPY, load, {"NumPy": np.load}, 0.95, floor=BARE_READ),
     "npy-small": Row("npy load, 64 bytes", data.SMALL_NPY, load, {"NumPy": np.load}),
     **{f"mapped-{kind}": mapped(kind, cold=False) for kind in data.CHECKPOINTS},
-    "npz-load": Row("npz load with CRC, 512 MiB", data.NPZ, load_all, {"NumPy": numpy_all}, 1.5),
+    "npz-load": Row(
+        "npz load with CRC, 512 MiB", data.NPZ, load_all, {"NumPy": numpy_all}, 1.5, floor=BARE_READ
+    ),
     "npz-rows": Row(
         "npz, 100 rows of 512 MiB",
         data.NPZ,
@@ -97,34 +123,21 @@ ROWS = {
         data.MEMBERS,
         load_all,
         {"NumPy": numpy_all, "ztensor": lambda path: use("ztensor.numpy").load_file(path)},
-        1.5,
+        2.5,
     ),
     "npz-inflate": Row("npz inflate, 64 MiB", data.DEFLATED, load_all, {"NumPy": numpy_all}, 2.5),
-    "npz-deflate": Row(
-        "npz deflate, 64 MiB",
-        data.MIXED,
-        save,
-        {"NumPy": saved_by(np.savez_compressed)},
-        4,
-        prepare=to_save,
-        decode=numpy_all,
-        size_margin=0.03,
-    ),
+    "npz-deflate": deflating("64 MiB", data.MIXED),
+    "npz-deflate-rounded": deflating("16 MiB of rounded floats", data.ROUNDED),
     "safetensors-load": Row(
         "safetensors load, copied, 512 MiB",
         data.CHECKPOINTS["safetensors"],
         load_all,
         {"safetensors": lambda path: use("safetensors.numpy").load_file(path)},
         1.7,
+        floor=BARE_READ,
     ),
-    "lz4-decode": Row(
-        "lz4 decode, 64 MiB",
-        data.LZ4,
-        lambda buffer: use("zt.compression").decompress_array(buffer, (raw_size(buffer),), "u1", "lz4"),
-        {"numcodecs": lambda buffer: np.frombuffer(use("numcodecs").LZ4().decode(buffer), "u1")},
-        0.8,
-        prepare=Path.read_bytes,
-    ),
+    "lz4-decode": expanding("64 MiB", data.LZ4),
+    "lz4-decode-rounded": expanding("64 MiB of rounded floats", data.ROUNDED_LZ4),
     "threads-crc": on_two_threads("npz load with CRC", data.NPZ, target=None),
     "threads-members": on_two_threads("npz inflate of 4 members", data.DEFLATED, load_all),
     "threads-deflate": on_two_threads(

@@ -88,6 +88,11 @@ def measurements(mebibytes: int) -> dict[str, Array]:
     }
 
 
+def rounded(mebibytes: int) -> Array:
+    """Normally distributed float32 of two decimals, as sensors and spreadsheets give them."""
+    return np.random.default_rng(0).standard_normal(mebibytes << 18, dtype="f4").round(2)
+
+
 def mixed(mebibytes: int) -> Array:
     """The bytes of `measurements` as one array."""
     return np.concatenate([part.view("u1") for part in measurements(mebibytes).values()])
@@ -146,10 +151,13 @@ def write_zt(path: Path, scale: int) -> None:
     ztensor.convert(str(CHECKPOINTS["safetensors"](scale)), str(path))
 
 
-def write_lz4(path: Path, scale: int) -> None:
-    import numcodecs
+def lz4(name: str, values: Callable[[int], Array]) -> Maker:
+    def write(path: Path, scale: int) -> None:
+        import numcodecs
 
-    path.write_bytes(numcodecs.LZ4().encode(mixed(64 * scale)))
+        path.write_bytes(numcodecs.LZ4().encode(values(64 * scale)))
+
+    return cached(name, write)
 
 
 def write_npz(path: Path, arrays: dict[str, Array], compress: bool = False) -> None:
@@ -176,10 +184,10 @@ def write_jpegs(path: Path, scale: int) -> None:
         Image.fromarray(pixels).save(path / f"{index:04}.jpg", quality=90)
 
 
-def write_shards(path: Path, scale: int) -> None:
+def write_shards(path: Path, scale: int, jpegs: Path) -> None:
     """WebDataset's layout. Each sample's class is its number, which tells it apart."""
     path.mkdir(exist_ok=True)
-    photos = [photo.read_bytes() for photo in sorted(JPEGS(1).iterdir())]
+    photos = [photo.read_bytes() for photo in sorted(jpegs.iterdir())]
     for shard in range(10 * scale):
         with tarfile.open(path / f"{shard:03}.tar", "w") as tar:
             for number, photo in enumerate(photos, shard * len(photos)):
@@ -247,7 +255,9 @@ MEMBERS = cached(
 )
 DEFLATED = cached("deflated.npz", lambda path, scale: write_npz(path, measurements(64 * scale), True))
 MIXED = cached("mixed.npy", lambda path, scale: np.save(path, mixed(64 * scale)))
-LZ4 = cached("block.lz4", write_lz4)
+ROUNDED = cached("rounded.npy", lambda path, scale: np.save(path, rounded(16 * scale)))
+LZ4 = lz4("block.lz4", mixed)
+ROUNDED_LZ4 = lz4("rounded.lz4", rounded)
 CHUNKED = cached(
     "chunked.h5",
     lambda path, scale: write_hdf5(path, {"data": mixed(64 * scale)}, chunks=(1 << 20,), compression="gzip"),
@@ -272,7 +282,6 @@ JPEG2000 = picture("photo.jp2", 1080, 1920)
 AVIF = picture("photo.avif", 1080, 1920, quality=70)
 HEIC = picture("photo.heic", 1080, 1920, quality=50)
 JPEGS = cached("jpegs", write_jpegs)
-SHARDS = cached("shards", write_shards)
 TILES = cached("tiles.tiff", write_tiles)
 DICOM = cached("frames.dcm", write_dicom)
 WAV = cached("music.wav", write_wav)

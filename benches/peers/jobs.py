@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from peers import data
+from peers import data, real
 from peers.data import Array, Maker
 from peers.media import spaced
 from peers.row import Row, Work, use
@@ -105,7 +105,7 @@ def images(title: str, recipe: dict[str, Any], target: float) -> Row:
 
     fills = {"torchvision": torchvision_row, "Pillow": pillow_row, "OpenCV": opencv_row}
     peers = {name: batch_by(fill) for name, fill in fills.items()}
-    return Row(title, data.JPEGS, ours, peers, target, lambda folder: plan(folder, recipe), tolerance=0.03)
+    return Row(title, real.JPEGS, ours, peers, target, lambda folder: plan(folder, recipe), tolerance=0.03)
 
 
 def soundfile_speech(path: str) -> Any:
@@ -126,7 +126,7 @@ def at_one_level(samples: Any) -> Array:
 
 def speech(name: str, file: Maker) -> Row:
     return Row(
-        f"{name} to 16 kHz mono, 3 minutes",
+        f"{name} speech to 16 kHz mono, 3 minutes",
         file,
         lambda path: use("zt").load(path, rate=16_000, mono=True, threads=1),
         {"soundfile with soxr": soundfile_speech, "torchcodec": torchcodec_speech},
@@ -183,10 +183,10 @@ def webdataset_epoch(shards: list[str]) -> Array:
 
 
 ROWS = {
-    "job-train": images("200 JPEGs to a training batch", TRAINING, 3),
-    "job-evaluate": images("200 JPEGs to an evaluation batch", EVALUATION, 2.5),
-    "job-speech-mp3": speech("MP3", data.MP3),
-    "job-speech-flac": speech("FLAC", data.FLAC),
+    "job-train": images("200 photographs to a training batch", TRAINING, 3),
+    "job-evaluate": images("200 photographs to an evaluation batch", EVALUATION, 2.5),
+    "job-speech-mp3": speech("MP3", real.MP3),
+    "job-speech-flac": speech("FLAC", real.FLAC),
     "job-clip": Row(
         "16 frames of 720p H.264 at 224x224",
         data.CLIP,
@@ -197,7 +197,7 @@ ROWS = {
     ),
     "job-shards": Row(
         "an epoch over 2,000 JPEGs in tar shards, 2 cores",
-        data.SHARDS,
+        real.SHARDS,
         our_epoch,
         {"webdataset": webdataset_epoch},
         3,

@@ -17,10 +17,11 @@ from typing import Any
 import numpy as np
 
 from peers.data import Array
-from peers.row import Row
+from peers.row import Row, unchanged
 from peers.rows import ROWS
 
 OURS = "zt"
+FLOOR = "the limit"
 TURN_SECONDS = 0.1
 
 
@@ -41,6 +42,7 @@ class Outcome:
     row: Row
     ours: Measurement
     peers: dict[str, Measurement] = field(default_factory=dict)
+    floor_seconds: float | None = None
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
@@ -88,7 +90,9 @@ class Runner:
 
     def __init__(self, name: str, contender: str, scale: int) -> None:
         self.row = ROWS[name]
-        self.work = self.row.ours if contender == OURS else self.row.peers[contender]
+        self.work = {OURS: self.row.ours, **self.row.peers, FLOOR: (self.row.floor or ("", unchanged))[1]}[
+            contender
+        ]
         self.path = self.row.file(scale)
         self.argument = self.row.prepare(self.path)
 
@@ -195,6 +199,9 @@ def measure(name: str, scale: int, turns: int, ours_only: bool) -> Outcome:
                 found.seconds = min(
                     found.seconds, pools[contender].submit(take_turn, name, contender, scale).result()
                 )
+        if outcome.row.floor:
+            times = [pools[OURS].submit(take_turn, name, FLOOR, scale).result() for _ in range(turns)]
+            outcome.floor_seconds = min(times)
     return outcome
 
 

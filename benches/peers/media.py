@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from peers import data
+from peers import data, real
 from peers.arrays import load, on_two_threads
 from peers.data import Maker
 from peers.row import Row, Work, use
@@ -72,12 +72,16 @@ def frames(codec: str, file: Maker, every: bool, target: float) -> Row:
 
 ROWS = {
     "wav": sound("WAV", data.WAV, 3),
-    "flac": sound("FLAC", data.FLAC, 1.5),
-    "mp3": sound("MP3", data.MP3, 1.15, 1e-5),
-    "vorbis": sound("Vorbis", data.VORBIS, tolerance=1e-5),
-    "opus": sound("Opus", data.OPUS, tolerance=1e-3),
-    "aac": sound("AAC", data.AAC, tolerance=1e-2),
-    "alac": sound("ALAC", data.ALAC),
+    "flac": sound("FLAC", data.FLAC, 2),
+    "mp3": sound("MP3", data.MP3, 1.6, 1e-5),
+    "vorbis": sound("Vorbis", data.VORBIS, 1.1, 1e-5),
+    "opus": sound("Opus", data.OPUS, 1.1, 1e-3),
+    "aac": sound("AAC", data.AAC, 1.1, 1e-2),
+    "alac": sound("ALAC", data.ALAC, 1.1),
+    "flac-speech": sound("FLAC speech", real.FLAC, 2),
+    "mp3-speech": sound("MP3 speech", real.MP3, 1.6, 1e-5),
+    "vorbis-speech": sound("Vorbis speech", real.VORBIS, 1.1, 1e-5),
+    "opus-speech": sound("Opus speech", real.OPUS, 1.1, 1e-3),
     "h264-all": frames("H.264", data.CLIP, True, 1.4),
     "h264-spaced": frames("H.264", data.CLIP, False, 1.8),
     "h264-loop": Row(

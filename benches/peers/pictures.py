@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import io
+import os
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from peers import data
+from peers import data, real
 from peers.arrays import load, on_two_threads
 from peers.data import Array, Maker
 from peers.row import Row, Work, use
@@ -65,11 +66,42 @@ def decoding(title: str, file: Maker, codec: str, target: float | None = None, *
         "Pillow": pillow,
         "imagecodecs": lambda buffer: getattr(use("imagecodecs"), codec)(buffer, **options),
     }
+    if codec == "tiff_decode":
+        peers["tifffile"] = lambda buffer: use("tifffile").imread(io.BytesIO(buffer), maxworkers=1)
     return Row(title, file, load, peers, target, prepare=Path.read_bytes)
 
 
+def opencv(buffer: bytes) -> Any:
+    use("cv2").setNumThreads(1)
+    return use("cv2").imdecode(np.frombuffer(buffer, "u1"), use("cv2").IMREAD_COLOR_RGB)
+
+
+def jpegs(title: str, folder: Maker) -> Row:
+    decoders: dict[str, Work] = {
+        "Pillow": pillow,
+        "simplejpeg": lambda buffer: use("simplejpeg").decode_jpeg(buffer),
+        "OpenCV": opencv,
+        "kornia-rs": lambda buffer: use("kornia_rs").decode_image_jpegturbo(buffer, "rgb"),
+    }
+
+    def each(decode: Work) -> Work:
+        return lambda buffers: [decode(buffer) for buffer in buffers]
+
+    def first_eight(path: Path) -> list[bytes]:
+        return [file.read_bytes() for file in sorted(path.iterdir())[:8]]
+
+    return Row(title, folder, each(load), {name: each(it) for name, it in decoders.items()}, 1.4, first_eight)
+
+
+def vips_thumbnail(path: str) -> Any:
+    os.environ["VIPS_CONCURRENCY"] = "1"
+    use("pyvips").cache_set_max(0)
+    return use("pyvips").Image.thumbnail(path, SIZE[1], height=SIZE[0], size="force").numpy()
+
+
 ROWS = {
-    "png-decode": decoding("PNG decode, 1920x1080", data.PNG, "png_decode", 1.6),
+    "png-decode": decoding("PNG decode, 1920x1080", data.PNG, "png_decode", 2),
+    "png-decode-real": decoding("PNG decode, photographs, 2000x750", real.PNG, "png_decode", 2),
     "png-encode": Row(
         "PNG encode, 1920x1080",
         data.PNG,
@@ -83,14 +115,8 @@ ROWS = {
         decode=pillow,
         size_margin=0.05,
     ),
-    "jpeg-decode": Row(
-        "JPEG decode, 500x375",
-        data.JPEG,
-        load,
-        {"Pillow": pillow, "simplejpeg": lambda buffer: use("simplejpeg").decode_jpeg(buffer)},
-        1.05,
-        prepare=Path.read_bytes,
-    ),
+    "jpeg-decode": jpegs("JPEG decode, 8 synthetic pictures of 500x375", data.JPEGS),
+    "jpeg-decode-real": jpegs("JPEG decode, 8 photographs of 500x375", real.JPEGS),
     "jpeg-probe": Row(
         "JPEG probe, by path",
         data.JPEG,
@@ -107,11 +133,11 @@ ROWS = {
         prepare=Path.read_bytes,
     ),
     "jpeg-batch": Row(
-        "200 JPEGs to a 224x224 batch, 2 threads",
-        data.JPEGS,
+        "200 photographs to a 224x224 batch, 2 threads",
+        real.JPEGS,
         lambda paths: use("zt").load_batch(paths, resize=SIZE, threads=2).array,
         {"Pillow": batch_of(pillow_resized), "torchvision": batch_of(torchvision_resized)},
-        1.3,
+        2,
         prepare=lambda folder: sorted(map(str, folder.iterdir())),
         tolerance=0.5,
     ),
@@ -119,9 +145,9 @@ ROWS = {
         "12 megapixels to 224x224, draft",
         data.LARGE_JPEG,
         lambda path: load(path, resize=SIZE, draft=True),
-        {"Pillow": lambda path: pillow_resized(path, draft=True)},
+        {"Pillow": lambda path: pillow_resized(path, draft=True), "pyvips": vips_thumbnail},
         1,
-        tolerance=1,
+        tolerance=2,
     ),
     "jpeg-encode": Row(
         "JPEG encode, 1920x1080",
@@ -136,9 +162,12 @@ ROWS = {
         tolerance=2,
     ),
     "webp-decode": decoding("WebP decode, 1920x1080", data.WEBP, "webp_decode"),
-    "tiff-decode": decoding("TIFF LZW decode, 1920x1080", data.TIFF, "tiff_decode"),
+    "tiff-decode": decoding("TIFF LZW decode, 1920x1080", data.TIFF, "tiff_decode", 1.1),
+    "tiff-decode-real": decoding("TIFF LZW with a predictor, photographs", real.TIFF, "tiff_decode", 1.1),
     "gif-decode": decoding("GIF decode, 1920x1080", data.GIF, "gif_decode", index=0),
-    "jpeg2000-decode": decoding("JPEG 2000 decode, 1920x1080", data.JPEG2000, "jpeg2k_decode", numthreads=1),
+    "jpeg2000-decode": decoding(
+        "JPEG 2000 decode, 1920x1080", data.JPEG2000, "jpeg2k_decode", 1, numthreads=1
+    ),
     "avif-decode": Row(
         "AVIF decode, 1920x1080", data.AVIF, load, {"Pillow": pillow_avif}, 1, Path.read_bytes, tolerance=1
     ),

@@ -9,11 +9,12 @@ from pathlib import Path
 
 from peers.measure import Measurement, Outcome
 
-HEADER = "| work | zt | fastest peer | ratio | target | notes |\n|---|---|---|---|---|---|"
+HEADER = "| work | zt | fastest peer | ratio | notes |\n|---|---|---|---|---|"
 
 PEERS = """
 numpy pillow imagecodecs simplejpeg numcodecs safetensors ztensor soundfile torchvision torchcodec decord
-opencv-python-headless pillow-heif soxr webdataset gguf
+opencv-python-headless pillow-heif soxr webdataset gguf kornia-rs pyvips tifffile nibabel pydicom
+SimpleITK zarr tensorstore
 """
 
 
@@ -42,16 +43,26 @@ def cost(measurement: Measurement) -> str:
     return f"{duration(measurement.seconds)}, {measurement.peak / 2**20:.0f} MiB"
 
 
+def misses(outcomes: list[Outcome]) -> str:
+    """The rows below their targets, which are for whoever tunes zt and not part of the table."""
+    found = [(it.row.title, it.ratio, it.row.target) for it in outcomes]
+    return "".join(
+        f"\nbelow its target of {target:g}: {title}, at {ratio:.2f}"
+        for title, ratio, target in found
+        if ratio and target and ratio < target
+    )
+
+
 def line(outcome: Outcome) -> str:
-    fastest, ratio, target = outcome.fastest, outcome.ratio, outcome.row.target
-    missed = ratio is not None and target is not None and ratio < target
+    fastest, ratio = outcome.fastest, outcome.ratio
     others = [f"{name} {duration(found.seconds)}" for name, found in outcome.peers.items() if name != fastest]
+    if outcome.row.floor and outcome.floor_seconds:
+        others.append(f"{outcome.row.floor[0]} {duration(outcome.floor_seconds)}")
     cells = [
         outcome.row.title,
         cost(outcome.ours),
         f"{fastest}: {cost(outcome.peers[fastest])}" if fastest else "",
         f"{ratio:.2f}" if ratio else "",
-        "" if target is None else f"{target:g}{', **missed**' if missed else ''}",
         "; ".join([f"**{problem}**" for problem in outcome.problems] + outcome.notes + others),
     ]
     return f"| {' | '.join(cells)} |"

@@ -45,5 +45,7 @@ class Row:
     """For encoders: by what fraction our output may be larger than the fastest peer's."""
     cold: bool = False
     """Whether the file is dropped from the page cache before each run."""
+    floor: tuple[str, Work] | None = None
+    """For a row at the machine's limit: the bare read or copy that nothing can beat, and its name."""
     has_workers: bool = False
     """Whether a contender starts processes. The memory is then all of theirs, imports included."""
