@@ -50,8 +50,10 @@ impl Decoder for Frames {
     fn granule(&self) -> usize {
         let Some(index) = self.video.built_index().filter(|_| self.threads > 1) else { return 1 };
         let groups = index.stream.packets.iter().filter(|packet| packet.is_key).count().max(1);
-        let enough = index.frames.len().div_ceil(groups).saturating_mul(self.threads);
-        enough.min(MAX_SHARED_BYTES / self.painter.frame_len().max(1))
+        let group_len = index.frames.len().div_ceil(groups);
+        let max_rows = MAX_SHARED_BYTES / self.painter.frame_len().max(1);
+        // Memory that cannot hold more than one group would give no thread more to do.
+        if max_rows > group_len { group_len.saturating_mul(self.threads).min(max_rows) } else { 1 }
     }
 
     fn decode(&self, output: &mut Output<'_>, context: &Context) -> Result<()> {

@@ -37,7 +37,8 @@ pub(crate) fn missing_times(
     let (span, mut missing) = (span(packets, position), Vec::new());
     for pair in times.windows(2).filter(|pair| pair.iter().all(|time| span.contains(time))) {
         let len = pair[1].abs_diff(pair[0]) as f64;
-        let parts = (len / step).round() as usize;
+        // Film that is pulled down alternates steps of one and of one and a half.
+        let parts = (len / step + 0.4) as usize;
         check_packet_count(
             packets.len().saturating_add(missing.len()).saturating_add(parts),
             context,
