@@ -7,6 +7,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::fetch::Fetcher;
+use super::transpose::Plane;
 use crate::buffer::Buffer;
 use crate::indices::{Indices, Repr};
 use crate::{Context, Result};
@@ -19,6 +20,9 @@ const CHEAP_GAP: u64 = 4 << 10;
 
 /// The runs in a part that is copied without further halving.
 const TILE: usize = 1 << 10;
+
+/// Below this, setting up a tile costs more than it saves.
+const MIN_PLANE_SIDE: usize = 4;
 
 /// The steps along one axis, in ascending order of their offset in the input.
 #[derive(Clone)]
@@ -174,6 +178,9 @@ impl Gather {
 
     /// Copies from `input`, which holds the bytes from offset `start` on.
     pub(super) fn copy(&mut self, input: &[u8], start: u64, output: &mut [u8]) -> Result<()> {
+        if self.copy_planes(input, start, output) {
+            return Ok(());
+        }
         let transposes =
             self.walks.len() > 1 && !self.walks.is_sorted_by(|a, b| a.width() >= b.width());
         match self.divisible_axis(|walk| walk.range.len() as u64) {
@@ -185,6 +192,46 @@ impl Gather {
                 Ok(())
             }
         }
+    }
+
+    /// Copies a plane at a time, if one axis is contiguous in the input and the last in the
+    /// output, as in Fortran order. Returns whether it did.
+    fn copy_planes(&self, input: &[u8], start: u64, output: &mut [u8]) -> bool {
+        let even = |walk: &Walk| match walk.steps {
+            Steps::Even { input, output } if walk.range.len() >= MIN_PLANE_SIDE => {
+                Some((input as usize, usize::try_from(output).ok()?))
+            }
+            _ => None,
+        };
+        let Some((across, others)) = self.walks.split_last() else { return false };
+        let down = others.iter().enumerate().find_map(|(axis, walk)| {
+            even(walk).filter(|&(input, _)| input == self.run).map(|(_, output)| (axis, output))
+        });
+        let (Some((down, row_stride)), Some((column_stride, step)), Some(transpose)) =
+            (down, even(across), Plane::kernel(self.run))
+        else {
+            return false;
+        };
+        if step != self.run {
+            return false;
+        }
+        let (rows, columns) = (others[down].range.len(), across.range.len());
+        let plane = Plane { rows, columns, column_stride, row_stride };
+        let outer =
+            || others.iter().enumerate().filter(|(axis, _)| *axis != down).map(|(_, walk)| walk);
+        for mut index in 0..outer().map(|walk| walk.range.len()).product() {
+            let (mut from, mut to) = self.first();
+            for walk in outer().rev() {
+                let (first, here) = (
+                    walk.at(walk.range.start),
+                    walk.at(walk.range.start + index % walk.range.len()),
+                );
+                (from, to) = (from + (here.0 - first.0), to + (here.1 - first.1));
+                index /= walk.range.len();
+            }
+            transpose(&plane, &input[(from - start) as usize..], &mut output[to as usize..]);
+        }
+        true
     }
 
     fn copy_axis(&self, axis: usize, input: &[u8], base: (u64, isize), output: &mut [u8]) {

@@ -9,6 +9,7 @@ mod gather;
 mod raw;
 mod session;
 mod swap;
+mod transpose;
 mod target;
 
 pub(crate) use content::{Content, Data};

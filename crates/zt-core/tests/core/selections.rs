@@ -268,3 +268,17 @@ fn quantized_rows_can_be_selected_but_blocks_cannot_be_split() {
     assert_eq!(**entry.select(1).unwrap().read().unwrap().bytes(), [6, 7, 8, 9, 10, 11]);
     assert_eq!(entry.select(":, 1:").unwrap_err().kind(), ErrorKind::Unsupported);
 }
+
+#[test]
+fn a_fortran_array_larger_than_a_tile_reads_in_c_order() {
+    let shape = [37, 3, 70];
+    let value = |[i, j, k]: [usize; 3]| (i + 37 * (j + 3 * k)) as u16;
+    let stored: Vec<u8> = (0..37 * 3 * 70_u16).flat_map(u16::to_le_bytes).collect();
+    let layout = Layout::new(Source::from_bytes(stored)).fortran_order();
+    let entry = Entry::raw("", DType::U16, &shape, layout).unwrap();
+    let part = entry.select("2:, ::-1, 1::2").unwrap().read().unwrap();
+    let expected = (2..37).flat_map(|i| {
+        (0..3).rev().flat_map(move |j| (1..70).step_by(2).map(move |k| value([i, j, k])))
+    });
+    assert!(part.as_slice::<u16>().unwrap().iter().copied().eq(expected));
+}
