@@ -163,7 +163,7 @@ def our_epoch(shards: list[str]) -> Array:
     def photos() -> Iterable[Any]:
         for shard in shards:
             for sample in zt.samples(shard):
-                labels.append(int(bytes(sample["cls"])))
+                labels.append(int(sample["cls"].read()))
                 yield sample["jpg"]
 
     batches = zt.batches(photos(), 64, threads=2, **EVALUATION, **MODEL_INPUT)

@@ -6,9 +6,11 @@ import functools
 import hashlib
 import multiprocessing
 import os
+import sys
+import threading
 import time
 from collections.abc import Callable, Mapping
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, wait
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -72,12 +74,21 @@ def shared_out_memory(process: int) -> int:
 
 
 def peak_with_workers(work: Callable[[], object]) -> int:
-    peak = 0
-    with ThreadPoolExecutor(1) as pool:
-        running = pool.submit(work)
-        while not wait([running], 0.02).done:
+    is_done = threading.Event()
+
+    def watch() -> int:
+        peak = 0
+        while not is_done.wait(0.02):
             peak = max(peak, shared_out_memory(os.getpid()))
-    return peak
+        return peak
+
+    with ThreadPoolExecutor(1) as pool:
+        watching = pool.submit(watch)
+        try:
+            work()
+        finally:
+            is_done.set()
+        return watching.result()
 
 
 def evict(path: Path) -> None:
@@ -194,6 +205,7 @@ def measure(name: str, scale: int, turns: int, ours_only: bool) -> Outcome:
                 outcome.notes.append(f"{peer} is missing")
             except Exception as error:
                 outcome.notes.append(f"{peer} failed: {type(error).__name__}")
+                print(f"{name}: {peer}: {error}", file=sys.stderr)
         for _ in range(turns):
             for contender, found in ({OURS: outcome.ours} | outcome.peers).items():
                 found.seconds = min(

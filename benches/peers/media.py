@@ -65,6 +65,9 @@ def frames(codec: str, file: Maker, every: bool, target: float) -> Row:
         "torchcodec": lambda path: torchcodec_video(path, every),
         "decord": lambda path: decord_video(path, every),
     }
+    if codec in ("HEVC", "AV1"):
+        # decord seeks to the wrong frames in open groups of pictures, and has no AV1.
+        del peers["decord"]
     # swscale's fast conversion to RGB truncates where ours rounds.
     title, ours = ("all 300 frames", ours_all) if every else ("16 spaced frames", ours_spaced)
     return Row(f"720p {codec}, {title}", file, ours, peers, target, tolerance=2)

@@ -81,7 +81,7 @@ def jpegs(title: str, folder: Maker) -> Row:
         "Pillow": pillow,
         "simplejpeg": lambda buffer: use("simplejpeg").decode_jpeg(buffer),
         "OpenCV": opencv,
-        "kornia-rs": lambda buffer: use("kornia_rs").decode_image_jpegturbo(buffer, "rgb"),
+        "kornia-rs": lambda buffer: use("kornia_rs").io.decode_image_jpegturbo(buffer, "rgb"),
     }
 
     def each(decode: Work) -> Work:
