@@ -176,6 +176,14 @@ def test_a_zipped_store_is_an_npz_until_it_is_named(zt, load, tmp_path, top):
     assert_same(load(path, "--input-format", "zarr")["data"], GRID)
 
 
+def test_the_later_of_two_members_of_a_zip_store_counts(load, tmp_path):
+    with zarr.storage.ZipStore(tmp_path / "a.zip", mode="w") as store:
+        array = zarr.create_array(store, data=GRID, chunks=(4, 5))
+        array.attrs["changed"] = True
+        array[...] = -GRID
+    assert_same(load(tmp_path / "a.zip", "--input-format", "zarr")["data"], -GRID)
+
+
 def test_a_store_is_one_file_in_a_walk(zt, tmp_path):
     zarr.create_array(tmp_path / "deep" / "a.zarr", data=GRID, chunks=(4, 5))
     [found] = map(json.loads, zt("info", "--json", tmp_path).splitlines())

@@ -53,12 +53,14 @@ impl Archive {
         &self.entries
     }
 
-    /// The entry of that name.
+    /// The entry of that name, which may be given with a leading `/`, as HDF5 spells its paths.
     ///
     /// # Errors
     /// If there is none; the message lists those there are.
     pub fn entry(&self, name: &str) -> Result<&Entry> {
-        let found = self.positions.get(name).map(|&position| &self.entries[position]);
+        let found =
+            self.positions.get(name).or_else(|| self.positions.get(name.strip_prefix('/')?));
+        let found = found.map(|&position| &self.entries[position]);
         found.ok_or_else(|| self.no_such_entry(&format!("there is no entry {name:?}")))
     }
 

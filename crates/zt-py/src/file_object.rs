@@ -82,6 +82,22 @@ pub(crate) fn open_url(
     storage_options: Option<&Py<PyAny>>,
     context: &Context,
 ) -> zt::Result<Source> {
+    let open = |url: &str| open_file(url, storage_options, context);
+    // In a chain such as `zip://a.zarr::s3://b.zip`, the end of the URL is not that of the path.
+    #[cfg(feature = "full")]
+    if url.split_once("://").is_some_and(|(_, rest)| !rest.contains("::"))
+        && let Some(root) = zt::zarr::root_at(url, url.ends_with('/'), open)?
+    {
+        return Ok(root);
+    }
+    open(url)
+}
+
+fn open_file(
+    url: &str,
+    storage_options: Option<&Py<PyAny>>,
+    context: &Context,
+) -> zt::Result<Source> {
     let name = without_secrets(url);
     let open = || -> zt::Result<Source> {
         let store: Py<PyAny> = attached(|py| {

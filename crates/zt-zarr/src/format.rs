@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use zt_core::codec::{Confidence, Sink, save_with};
 use zt_core::{Archive, Context, Format, Result, Source};
 
-use crate::store::ROOT_FILES;
+use crate::root::ROOT_FILES;
 use crate::{tree, write};
 
 const NAME: &str = "zarr";

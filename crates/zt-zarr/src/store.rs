@@ -10,8 +10,7 @@ use walkdir::WalkDir;
 use zt_core::{Context, Error, Result, Source};
 use zt_zip::Member;
 
-/// The files that mark the root of a store, the best one to open it by first.
-pub(crate) const ROOT_FILES: [&str; 4] = ["zarr.json", ".zmetadata", ".zarray", ".zgroup"];
+use crate::root::ROOT_FILES;
 
 pub(crate) enum Store {
     /// A path with no links in it.
@@ -45,7 +44,8 @@ impl Store {
 
     /// The store is at the top of the zip file, or in the one folder that was zipped.
     fn open_zip(source: &Source, context: &Context) -> Result<(Self, Source)> {
-        let members = zt_zip::members(source, context)?;
+        // zarr-python appends a metadata file anew whenever it changes.
+        let members = zt_zip::latest_members(source, context)?;
         let roots = members.iter().filter_map(|member| {
             let name = member.name();
             let (prefix, file) = name.split_at(name.rfind('/').map_or(0, |slash| slash + 1));

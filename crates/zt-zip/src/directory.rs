@@ -17,6 +17,18 @@ use crate::record::{CENTRAL_HEADER_LEN, lengths};
 /// If the directory is missing, malformed or over the limits, or lists a name twice; or if the
 /// file is several zip files joined.
 pub fn members(source: &Source, context: &Context) -> Result<Vec<Member>> {
+    list(source, false, context)
+}
+
+/// As [`members`], for a file that is changed by appending: of two with one name, the later counts.
+///
+/// # Errors
+/// As [`members`], but for repeated names.
+pub fn latest_members(source: &Source, context: &Context) -> Result<Vec<Member>> {
+    list(source, true, context)
+}
+
+fn list(source: &Source, may_repeat: bool, context: &Context) -> Result<Vec<Member>> {
     let unless_joined = |error| if end::is_joined(source) { end::joined() } else { error };
     let zip = ZipArchive::new(source.reader()).map_err(|error| unless_joined(zip_error(error)))?;
     context.limits().check_entries(zip.len() as u64)?;
@@ -27,7 +39,7 @@ pub fn members(source: &Source, context: &Context) -> Result<Vec<Member>> {
     if zip.offset() != 0 {
         return Err(unless_joined(Error::damaged("the zip directory is not this file's own")));
     }
-    if zip.has_duplicate_names() {
+    if zip.has_duplicate_names() && !may_repeat {
         return Err(Error::damaged("two members have the same name"));
     }
     let mut members = Vec::with_capacity(zip.len());

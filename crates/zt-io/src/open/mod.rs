@@ -139,7 +139,7 @@ impl OpenOptions {
         if let Some(url) = input.as_location() {
             let is_store = self.format.as_deref() == Some("zarr");
             let open = |url: &str| self.remote.open(url, &self.context);
-            if let Some(root) = folder::find_store(url, is_store, open)? {
+            if let Some(root) = zt_zarr::root_at(url, is_store, open)? {
                 return Ok(root);
             }
         }

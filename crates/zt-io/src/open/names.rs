@@ -37,6 +37,10 @@ fn matching<'a>(archive: &'a Archive, pattern: &str) -> Result<Vec<(&'a Entry, &
         Ok(entry) => return Ok(vec![(entry, entry.name())]),
         Err(error) => error,
     };
+    // A path may start at the root, unless the names themselves do.
+    let is_rooted = |entry: &Entry| entry.name().starts_with('/');
+    let relative = pattern.strip_prefix('/').filter(|_| !archive.entries().iter().any(is_rooted));
+    let pattern = relative.unwrap_or(pattern);
     let glob = pattern.find(['*', '?']).map(|first| {
         let prefix_len = pattern[..first].rfind(SEPARATORS).map_or(0, |at| at + 1);
         (WildMatch::new(pattern), prefix_len)

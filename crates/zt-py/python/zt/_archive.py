@@ -84,7 +84,7 @@ class Archive(Mapping[str, "Entry"]):
         return Entry(self, name)
 
     def __contains__(self, name: object) -> bool:
-        return name in self._names
+        return name in self._names or (isinstance(name, str) and name.removeprefix("/") in self._names)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._names)

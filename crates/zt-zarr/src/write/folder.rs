@@ -7,7 +7,7 @@ use std::path::Path;
 use zt_core::{Archive, Context, Error, Result};
 
 use super::tree::store;
-use crate::store::ROOT_FILES;
+use crate::root::root_in;
 
 /// Writes the store beside `path`, and then swaps it in. A link at `path` is followed.
 pub(crate) fn folder(
@@ -55,7 +55,7 @@ fn check_replaceable(path: &Path) -> Result<bool> {
     if !path.exists() {
         return Ok(false);
     }
-    let is_store = ROOT_FILES.iter().any(|name| path.join(name).is_file());
+    let is_store = root_in(path).is_some();
     if is_store || fs::read_dir(path).is_ok_and(|mut items| items.next().is_none()) {
         return Ok(true);
     }
