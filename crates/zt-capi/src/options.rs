@@ -9,8 +9,7 @@ const OPENING: &str = "format, dtype, names, strip_prefix, salvage, map, threads
     center_crop, flip, normalize, channels_first, masks, seconds, rate, mono, frames, fps and rescale, and \
     with the \"http\" feature header, timeout and retries";
 
-const SAVING: &str =
-    "format, compress, quality, level, masks, rate, fps, version, max_shard_bytes and threads";
+const SAVING: &str = "format, compress, quality, level, masks, rate, fps, chunks, version, max_shard_bytes and threads";
 
 /// One option.
 #[derive(Clone, Copy)]
@@ -174,6 +173,11 @@ pub(crate) fn saving(pairs: &[(&str, &str)]) -> Result<SaveOptions> {
             "masks" => options.masks(setting.flag()?),
             "rate" => options.sample_rate(setting.number()?),
             "fps" => options.fps(setting.number()?),
+            "chunks" => {
+                let lengths =
+                    numbers(value).ok_or_else(|| setting.refuse("lengths with commas"))?;
+                options.chunks(&lengths)
+            }
             "version" => options.version(value),
             "max_shard_bytes" => options.max_shard_bytes(setting.number()?),
             "threads" => options.context(Context::new().with_threads(setting.number()?)),

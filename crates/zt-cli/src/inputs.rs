@@ -191,7 +191,9 @@ pub(crate) fn expand(paths: &[PathBuf]) -> Vec<Input> {
                 Ok(item) if item.file_type().is_file() => {
                     inputs.push(found(item.path(), Place::Found))
                 }
-                Ok(item) if is_distributed_checkpoint(item.path()) || is_zarr_store(item.path()) => {
+                Ok(item)
+                    if is_distributed_checkpoint(item.path()) || is_zarr_store(item.path()) =>
+                {
                     inputs.push(found(item.path(), Place::Found));
                     walk.skip_current_dir();
                 }
@@ -214,8 +216,12 @@ fn is_distributed_checkpoint(folder: &Path) -> bool {
     [".metadata", "__0_0.distcp"].iter().all(|name| folder.join(name).is_file())
 }
 
+#[allow(unused_variables, reason = "a build without Zarr walks a store as any folder")]
 fn is_zarr_store(folder: &Path) -> bool {
-    ["zarr.json", ".zmetadata", ".zarray", ".zgroup"].iter().any(|name| folder.join(name).is_file())
+    #[cfg(feature = "zarr")]
+    return zt::zarr::root_in(folder).is_some();
+    #[cfg(not(feature = "zarr"))]
+    false
 }
 
 /// Whether following the link at `path` never ends, unlike a link whose target is missing.

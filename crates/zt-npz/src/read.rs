@@ -44,7 +44,7 @@ pub(crate) fn list(source: &Source, context: &Context) -> Result<Archive> {
     }
     if members.iter().any(|member| member.name() == KERAS_WEIGHTS) {
         archive.add_remark(
-            "this is a Keras model; format=\"keras\" (--format keras) gives its weights",
+            "this is a Keras model; format=\"keras\" (--input-format keras) gives its weights",
         );
     }
     let marks_store = |name| matches!(name, Some("zarr.json" | ".zarray" | ".zgroup"));

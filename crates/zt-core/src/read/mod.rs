@@ -9,8 +9,8 @@ mod gather;
 mod raw;
 mod session;
 mod swap;
-mod transpose;
 mod target;
+mod transpose;
 
 pub(crate) use content::{Content, Data};
 pub(crate) use cuts::Cuts;
