@@ -4,6 +4,8 @@
 /// at once, so strides that are powers of two, which all fall in one set of the cache, cost little.
 const TILE: usize = 32;
 
+type Kernel = fn(&Plane, &[u8], &mut [u8]);
+
 pub(super) struct Plane {
     pub(super) rows: usize,
     pub(super) columns: usize,
@@ -15,7 +17,7 @@ pub(super) struct Plane {
 
 impl Plane {
     /// The function that transposes elements of `size` bytes, if there is one.
-    pub(super) fn kernel(size: usize) -> Option<fn(&Self, &[u8], &mut [u8])> {
+    pub(super) fn kernel(size: usize) -> Option<Kernel> {
         match size {
             1 => Some(Self::transpose::<1>),
             2 => Some(Self::transpose::<2>),
