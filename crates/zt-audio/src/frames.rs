@@ -81,13 +81,22 @@ impl Framing {
     pub(crate) fn find_first(&self, ahead: &mut ReadAhead) -> Result<Option<(u64, Frame)>> {
         // At the very start, two headers are proof enough.
         let head = ahead.at_least(0, RUN * self.max_len)?;
-        let second = |first: &Frame| (self.parse)(head.get(first.len as usize..)?);
-        match (self.parse)(head)
-            .filter(|first| second(first).is_some_and(|second| second.is_like(first)))
+        let leading = (self.parse)(head);
+        if let Some(first) = leading
+            && let Some(second) = head.get(first.len as usize..).and_then(self.parse)
+            && second.is_like(&first)
         {
-            Some(first) => Ok(Some((0, first))),
-            None => self.find(ahead, 0..ahead.size().min(MAX_LEADING_JUNK)),
+            return Ok(Some((0, first)));
         }
+        // So is one whole frame that agrees with the run after the junk that follows it.
+        Ok(match (leading, self.find(ahead, 0..ahead.size().min(MAX_LEADING_JUNK))?) {
+            (Some(first), Some((offset, next)))
+                if offset >= first.len && self.continues(&first, &next) =>
+            {
+                Some((0, first))
+            }
+            (_, run) => run,
+        })
     }
 
     fn continues(&self, first: &Frame, frame: &Frame) -> bool {

@@ -34,6 +34,21 @@ fn junk_between_frames_costs_no_sample() {
     assert_untidy(&with_junk(&flac, flac_frame(&flac, 3), 40), &flac, "40 bytes between");
 }
 
+#[test]
+fn junk_after_the_first_frame_does_not_cost_that_frame() {
+    // Only a tag or a name tells that such a file is an MP3.
+    let tagged = |frames: &[u8]| [b"ID3\x04\0\0\0\0\0\0", frames].concat();
+    let (bare, summarised) = (bare_mp3(), fixture("vbr.mp3"));
+    let second = mp3_frames(&bare)[1];
+    assert_untidy(&tagged(&with_junk(&bare, second, 26)), &bare, "26 bytes between");
+    let after_summary = summarised.len() - bare.len();
+    assert_untidy(&with_junk(&summarised, after_summary, 26), &summarised, "26 bytes");
+
+    let mut without_second = bare.clone();
+    without_second[second..second + 4].fill(0);
+    assert_refused(&tagged(&without_second), ErrorKind::Damaged, "after frame 1 are not frames");
+}
+
 /// Where frame `number` of `s16.flac` starts: 576 samples at 44.1 kHz.
 fn flac_frame(file: &[u8], number: u8) -> usize {
     file.array_windows()
