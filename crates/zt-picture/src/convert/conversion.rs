@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use zt_core::Axis::{Channel, Frame, Height, Width};
-use zt_core::codec::Buffer;
 use zt_core::{Attributes, Axis, Context, DType, Error, Result, Value};
 
 use super::plan::{self, Framing, Plan, Step};
+use super::scratch::Scratch;
 use super::view::View;
 use super::{color, orient, resize};
 use crate::picture::{Model, Orientation, Picture};
@@ -206,7 +206,7 @@ impl Conversion {
             clear_rows(output, all, intact.as_ref());
             return Ok(());
         }
-        let mut input = context.allocate(self.input().byte_len()?)?;
+        let mut input = Scratch::zeroed(self.input().byte_len()?, context)?;
         let intact = decode(&mut input)?;
         clear_rows(&mut input, all, intact.as_ref());
         self.run(&[], Some(input), intact, output, context)
@@ -226,7 +226,7 @@ impl Conversion {
     fn run(
         &self,
         lent: &[u8],
-        mut held: Option<Buffer>,
+        mut held: Option<Scratch>,
         intact: Option<Range<usize>>,
         output: &mut [u8],
         context: &Context,
@@ -235,7 +235,11 @@ impl Conversion {
         let mut from = &self.plan.start;
         for (position, (step, to)) in self.plan.steps.iter().enumerate() {
             let is_last = position + 1 == self.plan.steps.len();
-            let mut next = if is_last { None } else { Some(context.allocate(to.byte_len()?)?) };
+            let mut next = match step {
+                _ if is_last => None,
+                Step::Resize(_) => Some(Scratch::dirty(to.byte_len()?, context)?),
+                _ => Some(Scratch::zeroed(to.byte_len()?, context)?),
+            };
             let frame = held.as_deref().unwrap_or(lent);
             let source = View { frame, stride, pixel_len: from.pixel_len(), region };
             let target = next.as_deref_mut().unwrap_or(output);

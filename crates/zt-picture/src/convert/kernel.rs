@@ -62,17 +62,25 @@ impl Kernel {
     /// The first pixel that goes into the kept one at `index`, counted from the start of the
     /// reach, and the weights from there on.
     pub(super) fn weights(&self, index: usize) -> (usize, Vec<f64>) {
+        let mut weights = Vec::new();
+        (self.weigh(index, &mut weights), weights)
+    }
+
+    /// As [`weights`](Self::weights), into a vector that serves again and again.
+    pub(super) fn weigh(&self, index: usize, weights: &mut Vec<f64>) -> usize {
+        weights.clear();
         if self.is_identity() {
-            return (index, vec![1.0]);
+            weights.push(1.0);
+            return index;
         }
         let position = self.kept.start + index;
         let (taps, centre, widening) =
             (self.taps(position), self.centre(position), self.widening());
         let height = |tap: usize| height(self.filter, (tap as f64 - centre + 0.5) / widening);
-        let mut weights: Vec<f64> = taps.clone().map(height).collect();
+        weights.extend(taps.clone().map(height));
         let total: f64 = weights.iter().sum();
         weights.iter_mut().for_each(|weight| *weight /= total);
-        (taps.start - self.reach().start, weights)
+        taps.start - self.taps(self.kept.start).start
     }
 
     fn centre(&self, position: usize) -> f64 {

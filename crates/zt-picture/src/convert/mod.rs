@@ -6,10 +6,12 @@ mod depth;
 mod finish;
 mod fixed;
 mod kernel;
+mod lanes;
 mod orient;
 mod plan;
 mod resize;
 mod sample;
+mod scratch;
 mod view;
 mod weigh;
 

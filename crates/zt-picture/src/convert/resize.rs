@@ -3,6 +3,7 @@
 use zt_core::{Context, DType, Result};
 
 use super::kernel::{Kernel, Pass};
+use super::scratch::Scratch;
 use super::view::View;
 use super::{fixed, weigh};
 use crate::picture::Picture;
@@ -28,7 +29,7 @@ pub(super) fn resize(
         (Pass::Across(across), Pass::Down(down), source.region.height, to.width)
     };
     let between = Picture { height, width, ..to.clone() };
-    let mut halfway = context.allocate(between.byte_len()?)?;
+    let mut halfway = Scratch::dirty(between.byte_len()?, context)?;
     let channels = to.model.channels();
     if to.dtype != DType::U8 || channels > fixed::MAX_CHANNELS {
         return weigh::resize(source, [first, second], &between, &mut halfway, target);

@@ -27,8 +27,13 @@ impl<'a> View<'a> {
     }
 
     pub(super) fn row(self, y: usize) -> &'a [u8] {
+        &self.onward(y)[..self.row_len()]
+    }
+
+    /// The frame from the start of row `y` on.
+    pub(super) fn onward(self, y: usize) -> &'a [u8] {
         let start = (self.region.top + y) * self.stride + self.region.left;
-        &self.frame[start * self.pixel_len..][..self.row_len()]
+        &self.frame[start * self.pixel_len..]
     }
 
     pub(super) fn rows(self) -> impl Iterator<Item = &'a [u8]> {
