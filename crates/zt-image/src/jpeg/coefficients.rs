@@ -16,11 +16,11 @@ pub(super) struct Band {
     pub(super) low_bit: u8,
 }
 
-/// F.2.2.1: the DC coefficient is coded as its difference from that of the block before.
+/// F.2.2.1: the DC coefficient is coded as its difference from that of the block before. Each
+/// block leaves the bits that the look-up of the next one needs.
 #[inline(always)]
 pub(super) fn dc(bits: &mut Bits<'_>, table: &Huffman, previous: &mut i16) -> Result<i16, Corrupt> {
-    bits.refill();
-    let symbol = table.decode(bits);
+    let symbol = table.decode_refilling(bits);
     *previous = previous.wrapping_add(symbol.value as i16);
     if symbol.is_invalid() { Err(Corrupt) } else { Ok(*previous) }
 }
@@ -62,8 +62,7 @@ pub(super) fn ac(
             }
         }
         std::hint::cold_path();
-        bits.refill();
-        let symbol = table.decode(bits);
+        let symbol = table.decode_refilling(bits);
         if symbol.run > END_OF_BLOCK {
             return Err(Corrupt);
         }

@@ -128,10 +128,12 @@ impl<'a, T: Level> FrameDecoder<'a, T> {
                 }
                 context.check_interrupt()?;
                 // Strips above the view are read only because nothing says where they end.
+                let mut mcus = 0..0;
                 if wanted.contains(&index) {
                     strip.as_flattened_mut().fill(0);
+                    mcus = self.renderer.mcus();
                 }
-                if let Err(error) = reader.read_strip(index, &mut strip) {
+                if let Err(error) = reader.read_strip(index, mcus, &mut strip) {
                     reach.vouched = reader.vouched_strips();
                     let is_spared = is_past && reach.vouched >= wanted.end;
                     return if is_spared { Ok(Step::Stop) } else { Err(error) };
@@ -165,7 +167,7 @@ impl<'a, T: Level> FrameDecoder<'a, T> {
             for (index, strip) in bands.iter_mut().flat_map(|band| strips(layout, band)).enumerate()
             {
                 context.check_interrupt()?;
-                if let Err(error) = reader.read_strip(index, strip) {
+                if let Err(error) = reader.read_strip(index, 0..layout.mcus_in_strip, strip) {
                     exact_strips = if is_last { index.min(reader.vouched_strips()) } else { 0 };
                     return Err(error);
                 }

@@ -40,15 +40,16 @@ impl Symbol {
 
 pub(super) struct Huffman {
     short: [Code; 1 << LOOKUP_BITS],
-    /// The longer codes in order, each with the first 16 bits that no longer start with it.
-    long: Vec<(u32, Code)>,
+    /// The longer codes, for each 16 bits from `long_start` on that start with one.
+    long: Vec<Code>,
+    long_start: usize,
 }
 
 impl Huffman {
     pub(super) fn new(header: &Header, class: Class, slot: usize) -> Result<Self> {
         let (counts, symbols) = header.huffman(class, slot)?;
         let lens = (1..=16).zip(counts).flat_map(|(len, &n)| std::iter::repeat_n(len, n.into()));
-        let mut table = Self { short: [Code::default(); _], long: Vec::new() };
+        let mut table = Self { short: [Code::default(); _], long: Vec::new(), long_start: 0 };
         // C.2: codes are handed out in order, shortest first. Padded to 16 bits, each thus starts
         // where the one before it ends.
         let mut start = 0;
@@ -68,8 +69,9 @@ impl Huffman {
             let code = Code { len: len + size, run, mask: (1 << size) - 1 };
             if u32::from(len) <= LOOKUP_BITS {
                 table.short[start >> (16 - LOOKUP_BITS)..end >> (16 - LOOKUP_BITS)].fill(code);
+                table.long_start = end;
             } else {
-                table.long.push((end as u32, code));
+                table.long.resize(end - table.long_start, code);
             }
             start = end;
         }
@@ -91,7 +93,20 @@ impl Huffman {
     /// Needs 25 available bits. Of 56, it leaves at least 25.
     #[inline(always)]
     pub(super) fn decode(&self, bits: &mut Bits<'_>) -> Symbol {
-        let mut code = self.short[bits.peek(LOOKUP_BITS) as usize];
+        self.take(self.short[bits.peek(LOOKUP_BITS) as usize], bits)
+    }
+
+    /// Needs only a look-up's worth of bits, and so does not wait for its refill. It leaves at
+    /// least 25.
+    #[inline(always)]
+    pub(super) fn decode_refilling(&self, bits: &mut Bits<'_>) -> Symbol {
+        let code = self.short[bits.peek(LOOKUP_BITS) as usize];
+        bits.refill();
+        self.take(code, bits)
+    }
+
+    #[inline(always)]
+    fn take(&self, mut code: Code, bits: &mut Bits<'_>) -> Symbol {
         if code.len == 0 {
             std::hint::cold_path();
             bits.refill();
@@ -105,8 +120,7 @@ impl Huffman {
 
     #[inline(always)]
     fn long_code(&self, next_bits: u32) -> Code {
-        // The commonest come first, so this beats a binary search.
-        let found = self.long.iter().find(|(end, _)| next_bits < *end);
-        found.map_or(Code { len: 16, run: INVALID, mask: 0 }, |(_, code)| *code)
+        let found = self.long.get((next_bits as usize).wrapping_sub(self.long_start));
+        found.copied().unwrap_or(Code { len: 16, run: INVALID, mask: 0 })
     }
 }

@@ -9,9 +9,9 @@ use zt_core::{Context, Error, Result};
 
 use super::bits::Bits;
 use super::color::{Level, Mixing};
+use super::cursor::corrupt;
 use super::header::{Class, Frame, Header, Scan};
 use super::huffman::Huffman;
-use super::scan::corrupt;
 use super::scans::{ScanEnd, Scans, Step};
 use super::segments::{self, DHT, EOI, SOF3, SOI, SOS};
 use super::view::Progress;

@@ -4,9 +4,9 @@
 //! block does. Libraries report only part of that, so Huffman-coded scans are decoded here, with
 //! libjpeg's arithmetic.
 //!
-//! Sections are those of T.81. A file goes through `header` and `scans` (its segments), `scan` and
-//! `coefficients` (its codes), and `render` (the inverse DCT, upsampling and colour); `dct` drives
-//! them a strip, which is one row of MCUs, at a time.
+//! Sections are those of T.81. A file goes through `header` and `scans` (its segments), `scan`,
+//! `cursor` and `coefficients` (its codes), and `render` (the inverse DCT, upsampling and colour);
+//! `dct` drives them a strip, which is one row of MCUs, at a time.
 
 #[cfg(feature = "jpeg-arithmetic")]
 mod arithmetic;
@@ -14,6 +14,7 @@ mod bits;
 mod block;
 mod coefficients;
 mod color;
+mod cursor;
 mod dct;
 mod fixed_point;
 mod header;
@@ -21,6 +22,7 @@ mod huffman;
 mod idct;
 mod known;
 mod layout;
+mod leaps;
 mod lossless;
 mod pairs;
 mod read;

@@ -10,6 +10,9 @@ use super::layout::{Area, Layout};
 use super::view::View;
 use super::{idct, simd};
 
+/// Rows are summed in whole steps of so many samples, which leaves no slow rest after the vectors.
+const SUM_STEP: usize = 32;
+
 /// What to make of a frame's samples.
 #[derive(Clone, Copy)]
 pub(super) struct Style<'a> {
@@ -62,6 +65,7 @@ pub(super) struct Renderer<'a, T> {
     height: usize,
     /// The columns in view, counted from the first MCU that the planes hold.
     columns: Range<usize>,
+    mcus: Range<usize>,
     strip_height: usize,
     /// 1 if a strip's last row is interpolated towards the next strip, and so waits for it.
     lag: usize,
@@ -93,6 +97,7 @@ impl<'a, T: Level> Renderer<'a, T> {
             rows,
             height: frame.height.div_ceil(reduction),
             columns: columns.start - left..columns.end - left,
+            mcus,
             strip_height: layout.down * 8 / reduction,
             rows_done: 0,
         }
@@ -107,6 +112,11 @@ impl<'a, T: Level> Renderer<'a, T> {
         let end = self.height.min(self.rows.end + self.lag);
         self.rows.start.saturating_sub(self.lag) / self.strip_height
             ..end.div_ceil(self.strip_height)
+    }
+
+    /// The MCUs of each strip from which the view is made.
+    pub(super) fn mcus(&self) -> Range<usize> {
+        self.mcus.clone()
     }
 
     /// How many rows of the view need no more than the first `strips` strips.
@@ -184,7 +194,7 @@ impl<T: Level> Plane<T> {
             blocks: mcus.start * area.across..area.columns.min(mcus.end * area.across),
             quantization: [0; 64],
             block_size,
-            samples: vec![T::new(0); 2 * down.samples * stride],
+            samples: vec![T::new(0); 2 * down.samples * stride + SUM_STEP],
             stride,
             height: (frame.height * down.samples).div_ceil(8 * layout.down),
             width,
@@ -192,7 +202,7 @@ impl<T: Level> Plane<T> {
             down,
             smooth,
             upsampled: vec![T::new(0); mcus.len() * mcu_width],
-            sums: vec![0; width + 2],
+            sums: vec![0; width.next_multiple_of(SUM_STEP) + 2],
         }
     }
 
@@ -233,7 +243,8 @@ impl<T: Level> Plane<T> {
             _ => (y / 2, (y / 2 + 1).min(self.height - 1)),
         };
         let [near, far] = [row, other].map(|row| self.row_start(row));
-        let (near, far) = (&self.samples[near..][..self.width], &self.samples[far..][..self.width]);
+        let len = self.width.next_multiple_of(SUM_STEP);
+        let (near, far) = (&self.samples[near..][..len], &self.samples[far..][..len]);
         let sums = &mut self.sums[..];
         simd::with_best_instructions(
             #[inline(always)]
@@ -244,7 +255,7 @@ impl<T: Level> Plane<T> {
             },
         );
         (sums[0], sums[self.width + 1]) = (sums[1], sums[self.width]);
-        sums
+        &sums[..self.width + 2]
     }
 
     /// The samples of row `y` of the picture, one for each pixel.
@@ -259,7 +270,7 @@ impl<T: Level> Plane<T> {
         }
         self.sums(y);
         let (doubles_width, roundings) = (self.across.is(2), self.roundings());
-        let (sums, upsampled) = (&self.sums[..], &mut self.upsampled[..]);
+        let (sums, upsampled) = (&self.sums[..self.width + 2], &mut self.upsampled[..]);
         simd::with_best_instructions(
             #[inline(always)]
             || {

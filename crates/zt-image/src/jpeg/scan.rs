@@ -1,18 +1,20 @@
-//! Walks the blocks of a scan in their coded order, and its restart intervals.
+//! Reads a scan strip by strip, with the tables and the decoder that its kind needs.
 
+use std::ops::Range;
 use std::rc::Rc;
 
-use zt_core::{Error, Result};
+use zt_core::Result;
 
 use super::bits::Bits;
 use super::block::Block;
-use super::coefficients::{self, Band, Corrupt};
+use super::coefficients::{self, Band};
+use super::cursor::{Cursor, Member, Memory, corrupt, members};
 use super::header::{Class, Coding, Header, Scan};
 use super::huffman::Huffman;
 use super::layout::Layout;
+use super::leaps::Leaps;
 use super::pairs::Pairs;
 use super::scans::ScanEnd;
-use super::simd;
 
 /// What a scan holds of each block (G.1.1.1).
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,31 +26,6 @@ enum Pass {
     AcRefine,
 }
 
-/// One block of an MCU.
-struct Member {
-    /// The position of its component in the scan.
-    component: usize,
-    /// Where in the strip it lies in the first MCU, and how much further on in each next one.
-    start: usize,
-    step: usize,
-}
-
-/// What a restart marker resets, apart from the bits (E.2.4, G.1.2.2).
-#[derive(Clone, Copy, Default)]
-struct Memory {
-    previous_dc: [i16; 4],
-    empty_blocks: u32,
-}
-
-/// How far a scan has come.
-struct Cursor<'a> {
-    bits: Bits<'a>,
-    memory: Memory,
-    restart_interval: usize,
-    intervals_done: usize,
-    mcus_in_interval: usize,
-}
-
 pub(super) struct ScanReader<'a> {
     layout: &'a Layout,
     scan: &'a Scan,
@@ -58,6 +35,8 @@ pub(super) struct ScanReader<'a> {
     dc_tables: Vec<Rc<Huffman>>,
     ac_tables: Vec<Rc<Huffman>>,
     pairs: Vec<Rc<Pairs>>,
+    /// Empty until a block is out of view.
+    leaps: Vec<Rc<Leaps>>,
     cursor: Cursor<'a>,
 }
 
@@ -103,6 +82,7 @@ impl<'a> ScanReader<'a> {
             dc_tables,
             ac_tables,
             pairs,
+            leaps: Vec::new(),
             cursor,
         })
     }
@@ -120,62 +100,111 @@ impl<'a> ScanReader<'a> {
     }
 
     /// Adds what the scan holds of strip number `index` to `strip`. Strips are read in order.
-    pub(super) fn read_strip(&mut self, index: usize, strip: &mut [Block]) -> Result<()> {
+    /// Only a sequential scan can do without the values of some MCUs, which are those not `wanted`.
+    pub(super) fn read_strip(
+        &mut self,
+        index: usize,
+        wanted: Range<usize>,
+        strip: &mut [Block],
+    ) -> Result<()> {
         // A.2.2: a scan of one component has single blocks for MCUs, and none beyond the picture.
         if let [only] = self.scan.components[..] {
             let area = self.layout.areas[only.index];
             for row in 0..area.down.min(area.rows - index * area.down) {
                 let member =
                     Member { component: 0, start: area.start + row * area.stride, step: 1 };
-                self.read_mcus(&[member], area.columns, strip)?;
+                let [start, end] =
+                    [wanted.start, wanted.end].map(|mcu| area.columns.min(mcu * area.across));
+                self.read_row(&[member], area.columns, start..end, strip)?;
             }
             return Ok(());
         }
-        self.read_mcus(&self.members.clone(), self.layout.mcus_in_strip, strip)
+        self.read_row(&self.members.clone(), self.layout.mcus_in_strip, wanted, strip)
     }
 
-    fn read_mcus(&mut self, members: &[Member], count: usize, strip: &mut [Block]) -> Result<()> {
+    fn read_row(
+        &mut self,
+        members: &[Member],
+        count: usize,
+        wanted: Range<usize>,
+        strip: &mut [Block],
+    ) -> Result<()> {
+        self.pass_mcus(members, 0..wanted.start, strip)?;
+        self.read_mcus(members, wanted.clone(), strip)?;
+        self.pass_mcus(members, wanted.end..count, strip)
+    }
+
+    fn pass_mcus(
+        &mut self,
+        members: &[Member],
+        mcus: Range<usize>,
+        strip: &mut [Block],
+    ) -> Result<()> {
+        if mcus.is_empty() {
+            return Ok(());
+        }
+        if self.leaps.is_empty() {
+            let slots: Vec<usize> = self.scan.components.iter().map(|c| c.ac_table).collect();
+            self.leaps = shared(&slots, |at| Ok(Leaps::new(&self.ac_tables[at])))?;
+        }
+        let (dc, ac, leaps) = (&self.dc_tables[..], &self.ac_tables[..], &self.leaps[..]);
+        self.cursor.walk(
+            members,
+            mcus,
+            strip,
+            |at| (&*dc[at], &*ac[at], &*leaps[at]),
+            #[inline(always)]
+            |bits, memory, component, (dc, ac, leaps), _| {
+                coefficients::dc(bits, dc, &mut memory.previous_dc[component])?;
+                leaps.pass_block(bits, ac)
+            },
+        )
+    }
+
+    fn read_mcus(
+        &mut self,
+        members: &[Member],
+        mcus: Range<usize>,
+        strip: &mut [Block],
+    ) -> Result<()> {
         let Scan { first, last, low_bit, .. } = *self.scan;
         let band = Band { first: first.into(), last: last.into(), low_bit };
         let (dc, ac, pairs) = (&self.dc_tables[..], &self.ac_tables[..], &self.pairs[..]);
         // A macro, so that each pass gets a loop of its own with the block's code inside it.
         macro_rules! each_block {
-            ($read:expr) => {
-                simd::with_best_instructions(
+            ($tables:expr, $read:expr) => {
+                self.cursor.walk(
+                    members,
+                    mcus,
+                    strip,
+                    $tables,
                     #[inline(always)]
-                    || {
-                        self.cursor.walk(
-                            members,
-                            count,
-                            strip,
-                            #[inline(always)]
-                            $read,
-                        )
-                    },
+                    $read,
                 )
             };
         }
         match self.pass {
-            Pass::Sequential => each_block!(|bits, memory, component, block| {
-                block[0] =
-                    coefficients::dc(bits, &dc[component], &mut memory.previous_dc[component])?;
-                coefficients::ac(bits, &ac[component], &pairs[component], block)
-            }),
-            Pass::DcFirst => each_block!(|bits, memory, component, block| {
-                let value =
-                    coefficients::dc(bits, &dc[component], &mut memory.previous_dc[component])?;
+            Pass::Sequential => each_block!(
+                |at| (&*dc[at], &*ac[at], &*pairs[at]),
+                |bits, memory, component, (dc, ac, pairs), block| {
+                    block[0] = coefficients::dc(bits, dc, &mut memory.previous_dc[component])?;
+                    coefficients::ac(bits, ac, pairs, block)
+                }
+            ),
+            Pass::DcFirst => each_block!(|at| &*dc[at], |bits, memory, component, dc, block| {
+                let value = coefficients::dc(bits, dc, &mut memory.previous_dc[component])?;
                 block[0] = value << low_bit;
                 Ok(())
             }),
-            Pass::DcRefine => each_block!(|bits, _, _, block| {
+            Pass::DcRefine => each_block!(|_| (), |bits, _, _, (), block| {
                 block[0] |= i16::from(bits.bit()) << low_bit;
                 Ok(())
             }),
-            Pass::AcFirst => each_block!(|bits, memory, _, block| {
-                coefficients::ac_first(bits, &ac[0], band, &mut memory.empty_blocks, block)
+            Pass::AcFirst => each_block!(|at| &*ac[at], |bits, memory, _, ac, block| {
+                coefficients::ac_first(bits, ac, band, &mut memory.empty_blocks, block)
             }),
-            Pass::AcRefine => each_block!(|bits, memory, _, block| {
-                coefficients::ac_refine(bits, &ac[0], band, &mut memory.empty_blocks, block)
+            Pass::AcRefine => each_block!(|at| &*ac[at], |bits, memory, _, ac, block| {
+                coefficients::ac_refine(bits, ac, band, &mut memory.empty_blocks, block)
             }),
         }
     }
@@ -210,67 +239,13 @@ impl<'a> ScanReader<'a> {
         members.truncate(if self.scan.components.len() == 1 { 1 } else { members.len() });
         members.iter_mut().for_each(|member| member.start = 0);
         self.cursor.restart_interval = 0;
-        while self.read_mcus(&members, 1, &mut [[0; 64]]).is_ok() {
+        while self.read_mcus(&members, 0..1, &mut [[0; 64]]).is_ok() {
             if self.cursor.bits.is_at_end() {
                 return true;
             }
         }
         false
     }
-}
-
-impl<'a> Cursor<'a> {
-    #[inline(always)]
-    fn walk(
-        &mut self,
-        members: &[Member],
-        count: usize,
-        strip: &mut [Block],
-        read: impl Fn(&mut Bits<'a>, &mut Memory, usize, &mut Block) -> Result<(), Corrupt>,
-    ) -> Result<()> {
-        // A local copy stays in registers.
-        let mut bits = self.bits;
-        for mcu in 0..count {
-            if self.mcus_in_interval == self.restart_interval && self.restart_interval > 0 {
-                self.bits = bits;
-                self.restart()?;
-                bits = self.bits;
-            }
-            self.mcus_in_interval += 1;
-            for member in members {
-                let block = &mut strip[member.start + mcu * member.step];
-                if read(&mut bits, &mut self.memory, member.component, block).is_err() {
-                    self.bits = bits;
-                    return self.bits.check().and(Err(corrupt()));
-                }
-            }
-        }
-        self.bits = bits;
-        self.bits.check()
-    }
-
-    #[inline(never)]
-    fn restart(&mut self) -> Result<()> {
-        self.bits = self.bits.restart(self.intervals_done)?;
-        self.memory = Memory::default();
-        self.intervals_done += 1;
-        self.mcus_in_interval = 0;
-        Ok(())
-    }
-}
-
-/// A.2.3: an MCU holds each component's blocks in turn, row by row.
-fn members(layout: &Layout, scan: &Scan) -> Vec<Member> {
-    let mut members = Vec::new();
-    for (component, selected) in scan.components.iter().enumerate() {
-        let area = layout.areas[selected.index];
-        members.extend((0..area.down * area.across).map(|block| Member {
-            component,
-            start: area.start + block / area.across * area.stride + block % area.across,
-            step: area.across,
-        }));
-    }
-    members
 }
 
 /// A table for each of `slots`. Components that name one slot share it, and so its cache lines.
@@ -283,8 +258,4 @@ fn shared<T>(slots: &[usize], make: impl Fn(usize) -> Result<T>) -> Result<Vec<R
         });
     }
     Ok(tables)
-}
-
-pub(super) fn corrupt() -> Error {
-    Error::damaged("a scan holds an impossible code: it is corrupt")
 }
