@@ -151,7 +151,7 @@ def decord_clip(path: str) -> Any:
 
 def gist(batches: Iterable[tuple[Any, Any]]) -> Array:
     """A few values of each image, in the order of the labels, which are all different."""
-    rows = {}
+    rows: dict[int, Array] = {}
     for pixels, labels in batches:
         rows.update(zip(map(int, labels), np.array(np.asarray(pixels)[:, :, ::56, ::56]), strict=True))
     return np.stack([rows[label] for label in sorted(rows)])
