@@ -4,7 +4,7 @@ use std::f64::consts::PI;
 use std::sync::{Arc, Mutex};
 
 use super::ratio::Ratio;
-use super::sums::{LANES, PARTS, Row, dot, dot_lanes, fill_lanes};
+use super::sums::{GROUP, LANES, PARTS, Row, dot, dot_lanes, fill_lanes};
 
 /// The filter's reach to each side, in periods of the lower rate. With the two constants after
 /// it, the response is flat up to 0.89 of the lower Nyquist frequency and 85 dB down from 1.0.
@@ -99,11 +99,20 @@ impl Filter {
             (periods * self.ratio.input as usize, periods * self.ratio.output as usize);
         rows.resize((inputs + self.taps).min(samples.len()), Row([0.0; LANES]));
         fill_lanes(rows, samples, inputs);
-        for (first, (offset, fraction)) in self.times(fraction).take(outputs.min(len)).enumerate() {
-            let values = dot_lanes(self.phase(fraction), &rows[offset..][..self.taps]);
-            for (lane, value) in values.0.into_iter().enumerate() {
-                if let Some(slot) = output.get_mut((first + lane * outputs) * stride) {
-                    *slot = value;
+        let lane_len = outputs.min(len);
+        let mut times = self.times(fraction).take(lane_len);
+        for first in (0..lane_len).step_by(GROUP) {
+            // A short last group repeats its last output.
+            let mut time = (0, 0);
+            let group = std::array::from_fn(|_| {
+                time = times.next().unwrap_or(time);
+                (self.phase(time.1), time.0)
+            });
+            for (position, values) in (first..lane_len).zip(&dot_lanes(&group, rows)) {
+                for (lane, &value) in values.iter().enumerate() {
+                    if let Some(slot) = output.get_mut((position + lane * outputs) * stride) {
+                        *slot = value;
+                    }
                 }
             }
         }

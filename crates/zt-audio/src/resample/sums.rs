@@ -4,6 +4,9 @@
 /// How many outputs [`Row`]s give at once. With more, the rows of one sum outgrow the first cache.
 pub(super) const LANES: usize = 16;
 
+/// How many successive outputs of each lane are made in one pass over the rows.
+pub(super) const GROUP: usize = 4;
+
 /// Partial sums that [`dot`] keeps apart, so that they fill vector registers.
 pub(super) const PARTS: usize = 16;
 
@@ -31,33 +34,66 @@ pub(super) fn fill_lanes(rows: &mut [Row], samples: &[f32], spacing: usize) {
     }
 }
 
-/// Each lane's product with `weights`, of which there is an even number.
+/// The weights of one output, and the row at which they start.
+pub(super) type Taps<'a> = (&'a [f32], usize);
+
+/// Each lane's product with the weights of each output. These have one length, and ascending starts.
 #[allow(unsafe_code)]
-pub(super) fn dot_lanes(weights: &[f32], rows: &[Row]) -> Row {
+pub(super) fn dot_lanes(outputs: &[Taps<'_>; GROUP], rows: &[Row]) -> [[f32; LANES]; GROUP] {
     #[cfg(target_arch = "x86_64")]
     {
         #[target_feature(enable = "avx")]
-        fn with_avx(weights: &[f32], rows: &[Row]) -> Row {
-            sum_rows(weights, rows)
+        fn with_avx(outputs: &[Taps<'_>; GROUP], rows: &[Row]) -> [[f32; LANES]; GROUP] {
+            sum_rows(outputs, rows)
+        }
+        #[target_feature(enable = "avx512f")]
+        fn with_avx512(outputs: &[Taps<'_>; GROUP], rows: &[Row]) -> [[f32; LANES]; GROUP] {
+            sum_rows(outputs, rows)
+        }
+        if is_x86_feature_detected!("avx512f") {
+            // SAFETY: the processor has the feature that the function is compiled for.
+            return unsafe { with_avx512(outputs, rows) };
         }
         if is_x86_feature_detected!("avx") {
             // SAFETY: the processor has the feature that the function is compiled for.
-            return unsafe { with_avx(weights, rows) };
+            return unsafe { with_avx(outputs, rows) };
         }
     }
-    sum_rows(weights, rows)
+    sum_rows(outputs, rows)
 }
 
-/// The even and the odd taps have sums of their own, so that no addition waits for the one before.
+/// Loads are the bottleneck, so a row that all outputs need is loaded once. Each output still adds
+/// its own taps from first to last, whichever others share its group.
 #[inline(always)]
-fn sum_rows(weights: &[f32], rows: &[Row]) -> Row {
-    let (mut evens, mut odds) = ([0.0; LANES], [0.0; LANES]);
-    for ([even, odd], [even_row, odd_row]) in weights.as_chunks().0.iter().zip(rows.as_chunks().0) {
-        add_products(&mut evens, *even, even_row);
-        add_products(&mut odds, *odd, odd_row);
+fn sum_rows(outputs: &[Taps<'_>; GROUP], rows: &[Row]) -> [[f32; LANES]; GROUP] {
+    let [a, b, c, d] = *outputs;
+    let shared = d.1..a.1 + a.0.len();
+    let [mut sum_a, mut sum_b, mut sum_c, mut sum_d] = [[0.0; LANES]; GROUP];
+    add_rows(&mut sum_a, a.0, &rows[a.1..shared.start]);
+    add_rows(&mut sum_b, b.0, &rows[b.1..shared.start]);
+    add_rows(&mut sum_c, c.0, &rows[c.1..shared.start]);
+    let (rows, later) = rows[shared.start..].split_at(shared.len());
+    let (shared_a, _) = a.0[shared.start - a.1..].split_at(rows.len());
+    let (shared_b, later_b) = b.0[shared.start - b.1..].split_at(rows.len());
+    let (shared_c, later_c) = c.0[shared.start - c.1..].split_at(rows.len());
+    let (shared_d, later_d) = d.0.split_at(rows.len());
+    for (tap, row) in rows.iter().enumerate() {
+        add_products(&mut sum_a, shared_a[tap], row);
+        add_products(&mut sum_b, shared_b[tap], row);
+        add_products(&mut sum_c, shared_c[tap], row);
+        add_products(&mut sum_d, shared_d[tap], row);
     }
-    add_products(&mut evens, 1.0, &Row(odds));
-    Row(evens)
+    add_rows(&mut sum_b, later_b, later);
+    add_rows(&mut sum_c, later_c, later);
+    add_rows(&mut sum_d, later_d, later);
+    [sum_a, sum_b, sum_c, sum_d]
+}
+
+#[inline(always)]
+fn add_rows(sums: &mut [f32; LANES], weights: &[f32], rows: &[Row]) {
+    for (&weight, row) in weights.iter().zip(rows) {
+        add_products(sums, weight, row);
+    }
 }
 
 #[inline(always)]
