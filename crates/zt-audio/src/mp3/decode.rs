@@ -1,9 +1,10 @@
 //! Decodes frames.
 
-use nanomp3_core::{DecodeError, Decoder, MAX_SAMPLES_PER_FRAME};
+use nanomp3_core::MAX_SAMPLES_PER_FRAME;
 use zt_core::{Error, Result, Source};
 
 use super::header::{self, FRAMING, Header};
+use super::layer3::{self, Fault, RESERVOIR_BYTES};
 use crate::coder::{Coder, PacketDecoder, Packing};
 use crate::frames::Framing;
 use crate::index::Index;
@@ -12,10 +13,7 @@ use crate::stream::Spec;
 /// The frames that fill the overlap of the transform, and then the filter bank.
 const FILTER_FRAMES: usize = 2;
 
-/// How far back a layer III frame's data may start.
-const RESERVOIR_BYTES: u64 = 511;
-
-/// The most of a frame that is not such data: the header, a CRC and side information.
+/// The most of a frame that is not for the reservoir: the header, a CRC and side information.
 const OVERHEAD_BYTES: u64 = 38;
 
 pub(crate) struct Mpeg {
@@ -66,14 +64,12 @@ impl Coder for Mpeg {
     }
 
     fn decoder(&self) -> Result<Box<dyn PacketDecoder>> {
-        let frame = [0.0; MAX_SAMPLES_PER_FRAME];
-        let (decoder, mixes) = (Decoder::new(), self.mixes);
-        Ok(Box::new(FrameDecoder { decoder, frame, mixes, has_reservoir: false }))
+        Ok(Box::new(FrameDecoder { mixes: self.mixes, ..FrameDecoder::default() }))
     }
 
     fn lead_in(&self, index: &Index, packet: usize) -> usize {
         let (mut first, mut reservoir) = (packet.saturating_sub(FILTER_FRAMES), 0);
-        while first > 0 && reservoir < RESERVOIR_BYTES {
+        while first > 0 && reservoir < RESERVOIR_BYTES as u64 {
             first -= 1;
             let bytes = index.bytes_of(first);
             reservoir += (bytes.end - bytes.start).saturating_sub(OVERHEAD_BYTES).max(1);
@@ -94,29 +90,43 @@ impl Coder for Mpeg {
     }
 }
 
+/// Each decoder is made when a frame first needs it.
+#[derive(Default)]
 struct FrameDecoder {
-    decoder: Decoder,
-    frame: [f32; MAX_SAMPLES_PER_FRAME],
+    layer3: Option<Box<layer3::Decoder>>,
+    lower_layers: Option<Box<nanomp3_core::Decoder>>,
     mixes: bool,
     has_reservoir: bool,
+    unmixed: Vec<f32>,
 }
 
 impl PacketDecoder for FrameDecoder {
     fn decode(&mut self, packet: &[u8], block: &mut Vec<f32>) -> Result<()> {
         let header = frame_header(packet)?;
-        let (_, outcome) = self.decoder.decode(packet, &mut self.frame);
-        let frame = &mut self.frame[..header.samples as usize * header.channels];
+        let mixes = self.mixes && header.channels == 2;
+        let frame = if mixes { &mut self.unmixed } else { &mut *block };
+        let len = header.samples as usize * header.channels;
+        let outcome = if header.layer == 3 {
+            frame.resize(len, 0.0);
+            let decoder = self.layer3.get_or_insert_with(|| Box::new(layer3::Decoder::new()));
+            decoder.decode(&header, packet, frame)
+        } else {
+            frame.resize(MAX_SAMPLES_PER_FRAME, 0.0);
+            let (_, outcome) = self.lower_layers.get_or_insert_default().decode(packet, frame);
+            frame.truncate(len);
+            outcome.map(drop).map_err(|_| Fault::Corrupt)
+        };
         match outcome {
-            Ok(_) => self.has_reservoir = true,
+            Ok(()) => self.has_reservoir = true,
             // A stream may be entered at any frame. It is silent until the reservoir has filled.
-            Err(DecodeError::ReservoirUnavailable(_)) if !self.has_reservoir => frame.fill(0.0),
+            Err(Fault::NoReservoir) if !self.has_reservoir => frame.fill(0.0),
             Err(_) => return Err(Error::damaged("a frame is corrupt")),
         }
-        block.clear();
-        if self.mixes && header.channels == 2 {
-            block.extend(frame.as_chunks().0.iter().map(|[left, right]| (left + right) / 2.0));
-        } else {
-            block.extend_from_slice(frame);
+        if mixes {
+            block.clear();
+            block.extend(
+                self.unmixed.as_chunks().0.iter().map(|[left, right]| (left + right) / 2.0),
+            );
         }
         Ok(())
     }

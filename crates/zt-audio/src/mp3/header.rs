@@ -37,7 +37,11 @@ pub(super) struct Header {
     pub(super) samples: u64,
     /// The bytes in the frame, these four included.
     pub(super) len: u64,
-    is_mpeg1: bool,
+    pub(super) is_mpeg1: bool,
+    pub(super) has_crc: bool,
+    /// The kinds of joint stereo that a layer III frame uses.
+    pub(super) is_mid_side: bool,
+    pub(super) is_intensity: bool,
 }
 
 impl Header {
@@ -67,6 +71,9 @@ impl Header {
             samples: samples.into(),
             len: (slots * slot_len).into(),
             is_mpeg1,
+            has_crc: kind & 1 == 0,
+            is_mid_side: mode & 0xe0 == 0x60,
+            is_intensity: mode & 0xd0 == 0x50,
         })
     }
 

@@ -2,6 +2,7 @@
 
 mod decode;
 mod header;
+mod layer3;
 mod xing;
 
 use std::sync::Arc;
