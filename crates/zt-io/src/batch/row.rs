@@ -21,6 +21,8 @@ pub(super) struct Recipe {
     pub(super) picture: Option<(DType, Vec<usize>)>,
     /// The formats for rows that all have the same options.
     shared: Cow<'static, Registry>,
+    /// The formats that find the size of such rows, for a random crop.
+    measuring: Option<Cow<'static, Registry>>,
 }
 
 /// An input, opened.
@@ -61,7 +63,9 @@ impl Recipe {
             picture = Some(picture_row(&first.color(color))?);
         }
         let seed = options.seed.unwrap_or_else(|| RandomState::new().hash_one(()));
-        Ok(Self { shared: options.opening.configured(), options, seed, picture })
+        let measuring = (options.areas.is_some() && options.adjust.is_none())
+            .then(|| merely_upright(&options.opening).configured());
+        Ok(Self { shared: options.opening.configured(), measuring, options, seed, picture })
     }
 
     pub(super) fn context(&self) -> &Context {
@@ -95,12 +99,11 @@ impl Recipe {
 
     /// The height and width that a crop refers to, from the file's headers.
     fn upright_size(&self, opening: &OpenOptions, source: &Source) -> Result<[usize; 2]> {
-        let request = Request::of(opening.reading.transform);
-        // A colour makes a format from outside say which of its axes are which.
-        let upright = Transform::new().orient(request.orient).color(Color::Rgb);
-        let plain =
-            opening.clone().change(|_| request.frame.map_or(upright, |at| upright.frame(at)));
-        let (_, entry) = self.choose(&plain, &plain.configured(), source)?;
+        let plain = merely_upright(opening);
+        let (_, entry) = match &self.measuring {
+            Some(registry) => self.choose(&plain, registry, source)?,
+            None => self.choose(&plain, &plain.configured(), source)?,
+        };
         let (shape, axes) = (entry.shape()?, entry.axes().unwrap_or_default());
         let side = |axis| shape[axes.iter().position(|&found| found == axis)?];
         let size = side(Axis::Height).zip(side(Axis::Width));
@@ -161,6 +164,14 @@ impl Recipe {
         };
         Ok((archive, entry))
     }
+}
+
+/// The options without what changes the size of a picture, other than turning it upright.
+fn merely_upright(opening: &OpenOptions) -> OpenOptions {
+    let request = Request::of(opening.reading.transform);
+    // A colour makes a format from outside say which of its axes are which.
+    let upright = Transform::new().orient(request.orient).color(Color::Rgb);
+    opening.clone().change(|_| request.frame.map_or(upright, |at| upright.frame(at)))
 }
 
 fn adjusted(options: &BatchOptions, position: usize) -> Cow<'_, OpenOptions> {
