@@ -4,6 +4,8 @@
 mod aac;
 #[cfg(feature = "m4a")]
 mod aac_config;
+#[cfg(feature = "m4a")]
+mod aac_lc;
 pub(crate) mod ac3;
 mod adpcm;
 #[cfg(feature = "m4a")]
@@ -11,6 +13,8 @@ pub(crate) mod adts;
 #[cfg(feature = "m4a")]
 mod alac;
 mod amr;
+#[cfg(feature = "m4a")]
+mod element;
 #[cfg(feature = "ogg")]
 mod lewton;
 mod libavcodec;
@@ -20,7 +24,7 @@ pub(crate) mod libopus;
 mod opus;
 pub(crate) mod pcm;
 pub(crate) mod setup;
-#[cfg(any(feature = "m4a", feature = "ogg"))]
+#[cfg(feature = "ogg")]
 mod symphonia;
 #[cfg(feature = "ogg")]
 pub(crate) mod vorbis;
