@@ -20,8 +20,12 @@ pub(crate) fn check_each(check: impl Fn(&Path) -> Result<(), String> + Sync) {
         .sort_by_file_name()
         .into_iter()
         .map(Result::unwrap);
+    // Some containers do not even open without FFmpeg, and are checked in the build that has it.
+    let needs_ffmpeg =
+        |path: &Path| zt::open(path).is_err_and(|it| it.message().contains("\"ffmpeg\" feature"));
+    let paths = items.map(walkdir::DirEntry::into_path);
     let paths: Vec<PathBuf> =
-        items.map(walkdir::DirEntry::into_path).filter(|p| p.is_file() && is_built(p)).collect();
+        paths.filter(|it| it.is_file() && is_built(it) && !needs_ffmpeg(it)).collect();
     assert!(!paths.is_empty());
     let outcomes = Context::new()
         .map(&paths, |path| Ok(check(path).map_err(|e| format!("{}: {e}", path.display()))));
