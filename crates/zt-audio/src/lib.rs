@@ -71,8 +71,6 @@ mod chain;
 mod chunk;
 mod codec;
 mod coder;
-#[cfg(any(feature = "m4a", feature = "mp3"))]
-mod entropy;
 mod entry;
 #[cfg(feature = "flac")]
 mod flac;

@@ -1,17 +1,18 @@
-//! AAC (ISO/IEC 14496-3). Mono and stereo AAC-LC is decoded in every build, and the other variants
-//! by libavcodec.
+//! AAC (ISO/IEC 14496-3). Symphonia decodes mono and stereo AAC-LC in every build, and libavcodec
+//! the variants that it would get wrong.
 
 use std::sync::Arc;
 
+use symphonia::core::codecs::audio::well_known::CODEC_ID_AAC;
+use symphonia::default::codecs::AacDecoder;
 use zt_core::codec::Bits;
-use zt_core::{Error, Result, Source};
+use zt_core::{Error, ErrorKind, Result, Source};
 
 use super::aac_config::{Config, LOW_COMPLEXITY};
-use super::aac_lc::{self, Fault};
 use super::adts;
-use super::element::{END, FILL};
 use super::libavcodec::Libavcodec;
 use super::setup::Setup;
+use super::symphonia::Symphonia;
 use crate::ahead::ReadAhead;
 use crate::coder::{Coder, Counting, PacketDecoder, Packing};
 use crate::index::Index;
@@ -23,6 +24,10 @@ const FRAME_SIZE: u64 = 1024;
 /// of them could find its state. The standard leaves its values open, so it may start afresh.
 /// Within the first period it gives the same noise as FFmpeg's.
 const PERIOD_SECONDS: u64 = 60;
+
+/// Syntactic elements, table 4.85.
+const FILL: u32 = 6;
+const END: u32 = 7;
 
 const INSPECTED_PACKETS: usize = 8;
 
@@ -66,6 +71,7 @@ pub(super) fn configure(setup: &Setup) -> Result<Arc<dyn Coder>> {
 
 struct Aac {
     spec: Spec,
+    config: Vec<u8>,
     packing: Packing,
 }
 
@@ -73,11 +79,11 @@ impl Aac {
     fn new(config: Config, packing: Packing) -> Result<Self> {
         let spec = Spec::new("aac", config.rate, config.layout as usize)?;
         let spec = Spec { frame_size: Some(FRAME_SIZE as usize), ..spec };
-        Ok(Self { spec, packing })
+        Ok(Self { spec, config: config.to_bytes(), packing })
     }
 
-    fn raw_decoder(&self) -> aac_lc::Decoder {
-        aac_lc::Decoder::new(self.spec.rate, self.spec.channels == 2)
+    fn raw_decoder(&self) -> Result<Symphonia<AacDecoder>> {
+        Symphonia::new(AacDecoder::try_new, CODEC_ID_AAC, &self.config)
     }
 
     /// What `packet` holds that the configuration does not announce and the decoder cannot follow.
@@ -86,7 +92,8 @@ impl Aac {
         if self.has_sbr(&raw[..raw.len().min(MAX_INSPECTED_LEN)])? {
             return Ok(Some("HE-AAC"));
         }
-        let is_beyond = self.raw_decoder().decode(raw, &mut Vec::new()) == Err(Fault::OtherTool);
+        let error = self.raw_decoder()?.decode(raw, &mut Vec::new()).err();
+        let is_beyond = error.is_some_and(|error| error.kind() == ErrorKind::Unsupported);
         Ok(is_beyond.then_some("AAC with tools beyond the usual ones"))
     }
 
@@ -104,7 +111,7 @@ impl Aac {
             let kept = u16::from(packet[whole]) << 8 & !(u16::MAX >> spare_bits);
             let ending = (kept | (END as u16) << (13 - spare_bits)).to_be_bytes();
             let channels = [&packet[..whole], &ending[..(spare_bits + 3).div_ceil(8)]].concat();
-            if self.raw_decoder().decode(&channels, &mut Vec::new()).is_ok() {
+            if self.raw_decoder()?.decode(&channels, &mut Vec::new()).is_ok() {
                 return Ok(true);
             }
         }
@@ -159,7 +166,7 @@ impl Coder for Aac {
     }
 
     fn decoder(&self) -> Result<Box<dyn PacketDecoder>> {
-        Ok(Box::new(Decoder { raw: self.raw_decoder(), packing: self.packing }))
+        Ok(Box::new(Decoder { raw: self.raw_decoder()?, packing: self.packing }))
     }
 
     fn lead_in(&self, _index: &Index, packet: usize) -> usize {
@@ -195,17 +202,21 @@ impl Coder for Aac {
 }
 
 struct Decoder {
-    raw: aac_lc::Decoder,
+    raw: Symphonia<AacDecoder>,
     packing: Packing,
 }
 
 impl PacketDecoder for Decoder {
     fn decode(&mut self, packet: &[u8], block: &mut Vec<f32>) -> Result<()> {
         let raw = without_header(packet, self.packing);
-        self.raw.decode(raw, block).map_err(|fault| match fault {
-            Fault::NoChannels => Error::damaged("an AAC packet holds no channels"),
-            // A tool that the first packet does without is, in a later one, what garbled bits look like.
-            Fault::Corrupt | Fault::OtherTool => Error::damaged("an AAC packet is garbled"),
+        // Symphonia would give the samples of the packet before once more.
+        if raw.first().is_none_or(|&byte| u32::from(byte >> 5) == END) {
+            return Err(Error::damaged("an AAC packet holds no channels"));
+        }
+        // A tool that the first packet does without is, in a later one, what garbled bits look like.
+        self.raw.decode(raw, block).map_err(|error| match error.kind() {
+            ErrorKind::Unsupported => Error::damaged("an AAC packet is garbled"),
+            _ => error,
         })
     }
 }

@@ -4,8 +4,6 @@
 mod aac;
 #[cfg(feature = "m4a")]
 mod aac_config;
-#[cfg(feature = "m4a")]
-mod aac_lc;
 pub(crate) mod ac3;
 mod adpcm;
 #[cfg(feature = "m4a")]
@@ -13,8 +11,6 @@ pub(crate) mod adts;
 #[cfg(feature = "m4a")]
 mod alac;
 mod amr;
-#[cfg(feature = "m4a")]
-mod element;
 #[cfg(feature = "ogg")]
 mod lewton;
 mod libavcodec;
@@ -24,7 +20,7 @@ pub(crate) mod libopus;
 mod opus;
 pub(crate) mod pcm;
 pub(crate) mod setup;
-#[cfg(feature = "ogg")]
+#[cfg(any(feature = "m4a", feature = "ogg"))]
 mod symphonia;
 #[cfg(feature = "ogg")]
 pub(crate) mod vorbis;

@@ -5,9 +5,13 @@ use std::sync::LazyLock;
 
 use super::LINES;
 use super::bands::Bands;
+use super::bits::Reader;
 use super::codes::{LINBITS, PAIRS, PAIRS_OF, QUADS};
 use super::side::Granule;
-use crate::entropy::{Code, Reader, Table, power};
+
+/// The bits that the first look-up of a pair takes, and the most that a code has beyond them.
+const FIRST_BITS: u32 = 9;
+const REST_BITS: u32 = 10;
 
 const QUAD_BITS: u32 = 6;
 const SIGN_COUNTS: [u8; 16] = [0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4];
@@ -16,19 +20,64 @@ const ESCAPE: usize = 15;
 /// Set in the place of a pair that has an [`ESCAPE`].
 const HAS_ESCAPE: u16 = 1 << 15;
 
-/// A pair's place has four bits of `x`, four of `y` and two zeros: its start among the signed ones.
-fn pair_table(codes: &[u16]) -> Table {
-    Table::new(codes.iter().map(|code| {
-        let [code_len, digits] = code.to_be_bytes();
-        let values = [digits >> 4, digits & 15];
-        let len = code_len + values[0].min(1) + values[1].min(1);
-        let flag = if values.contains(&(ESCAPE as u8)) { HAS_ESCAPE } else { 0 };
-        Code { len, code_len, place: u16::from(digits) << 2 | flag }
-    }))
+#[derive(Clone, Copy, Default)]
+#[repr(align(4))]
+struct Pair {
+    /// The length of the code and its signs. It is 0 if the code is longer than [`FIRST_BITS`].
+    /// Then `place` is among the longer codes, which `code_len` more bits add to.
+    len: u8,
+    code_len: u8,
+    /// Four bits of `x`, four of `y` and two zeros: where the pair starts among the signed ones.
+    place: u16,
+}
+
+struct PairTable {
+    first: [Pair; 1 << FIRST_BITS],
+    longer: Vec<Pair>,
+}
+
+impl PairTable {
+    fn new(codes: &[u16]) -> Self {
+        let mut table = Self { first: [Pair::default(); 1 << FIRST_BITS], longer: Vec::new() };
+        // Each code, as the start of a word of the greatest length.
+        let (mut words, mut next) = (Vec::new(), 0_usize);
+        for code in codes {
+            let [code_len, digits] = code.to_be_bytes();
+            let values = [digits >> 4, digits & 15];
+            let len = code_len + values[0].min(1) + values[1].min(1);
+            let flag = if values.contains(&(ESCAPE as u8)) { HAS_ESCAPE } else { 0 };
+            words.push((next, Pair { len, code_len, place: u16::from(digits) << 2 | flag }));
+            next += 1 << (FIRST_BITS + REST_BITS) >> code_len;
+        }
+        for group in words.chunk_by(|a, b| a.0 >> REST_BITS == b.0 >> REST_BITS) {
+            let first = &mut table.first[group[0].0 >> REST_BITS..];
+            if let [(_, pair)] = *group {
+                first[..1 << FIRST_BITS >> pair.code_len].fill(pair);
+                continue;
+            }
+            let longest = group.iter().map(|word| word.1.code_len).max().unwrap_or(0);
+            let place = table.longer.len() as u16;
+            first[0] = Pair { len: 0, code_len: longest - FIRST_BITS as u8, place };
+            for &(_, pair) in group {
+                table.longer.extend(std::iter::repeat_n(pair, 1 << (longest - pair.code_len)));
+            }
+        }
+        table
+    }
+
+    #[inline(always)]
+    fn find(&self, bits: u64) -> Pair {
+        let pair = self.first[(bits >> (64 - FIRST_BITS)) as usize];
+        if pair.len > 0 {
+            return pair;
+        }
+        let rest = (bits << FIRST_BITS >> (64 - pair.code_len)) as usize;
+        self.longer[usize::from(pair.place) + rest]
+    }
 }
 
 pub(super) struct Huffman {
-    pairs: Vec<Table>,
+    pairs: Vec<PairTable>,
     quads: [Vec<u16>; 2],
     /// Of every value that 13 bits can add to [`ESCAPE`].
     powers: Vec<f32>,
@@ -42,7 +91,7 @@ impl Huffman {
         static SHARED: LazyLock<Huffman> = LazyLock::new(|| {
             let spread = |&code: &u16| std::iter::repeat_n(code, 1 << QUAD_BITS >> (code >> 8));
             Huffman {
-                pairs: PAIRS.into_iter().map(pair_table).collect(),
+                pairs: PAIRS.into_iter().map(PairTable::new).collect(),
                 quads: QUADS.map(|codes| codes.iter().flat_map(spread).collect()),
                 powers: (0..ESCAPE + (1 << 13)).map(power).collect(),
                 signed_pairs: from_fn(|at| signed([at >> 6, at >> 2 & 15], at)),
@@ -100,7 +149,7 @@ impl Huffman {
     fn read_pairs(
         &self,
         reader: &mut Reader<'_>,
-        table: &Table,
+        table: &PairTable,
         linbits: u32,
         pairs: &mut [[f32; 2]],
     ) {
@@ -118,7 +167,7 @@ impl Huffman {
     }
 
     #[inline(always)]
-    fn read_pair(&self, reader: &mut Reader<'_>, table: &Table, linbits: u32) -> [f32; 2] {
+    fn read_pair(&self, reader: &mut Reader<'_>, table: &PairTable, linbits: u32) -> [f32; 2] {
         let pair = table.find(reader.cache);
         let place = usize::from(pair.place) % self.signed_pairs.len();
         if linbits == 0 || pair.place & HAS_ESCAPE == 0 {
@@ -136,6 +185,10 @@ impl Huffman {
         }
         lines
     }
+}
+
+fn power(value: usize) -> f32 {
+    (value as f64 * (value as f64).cbrt()) as f32
 }
 
 /// The lines for `values`, with signs from the lowest `N` of `bits`, the highest first.

@@ -3,6 +3,7 @@
 //! Each sum has one order and no fused step, so every instruction set gives the same bits.
 
 mod bands;
+mod bits;
 mod codes;
 mod huffman;
 mod hybrid;
@@ -15,13 +16,13 @@ mod tables;
 mod tests;
 
 use self::bands::{Bands, Blocks};
+use self::bits::{PADDING, Reader};
 use self::huffman::Huffman;
 use self::hybrid::{Hybrid, Span};
 use self::scale::Factors;
 use self::side::SideInfo;
 use self::synthesis::{History, SILENCE, Synthesis};
 use super::header::{self, Header};
-use crate::entropy::{PADDING, Reader};
 
 const SUBBANDS: usize = 32;
 

@@ -1,9 +1,9 @@
 //! Scale factors and the gains that they give (sections 2.4.2.7 and 2.4.3.4.7).
 
 use super::bands::Bands;
+use super::bits::Reader;
 use super::side::Granule;
 use super::{LINES, MAX_BANDS};
-use crate::entropy::{Reader, quarter_power};
 
 /// The bits of a scale factor in the lower and the upper bands, by `scalefac_compress`.
 const LOWER_BITS: [usize; 16] = [0, 0, 0, 0, 3, 1, 1, 1, 2, 2, 2, 3, 3, 3, 4, 4];
@@ -26,6 +26,13 @@ const MPEG2_GROUPS: [Groups; 6] = [
 
 /// Table B.6.
 const PREEMPHASIS: [u8; 22] = [0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 3, 3, 3, 2, 0];
+
+/// Two to the power of a quarter of `quarters`, which lies within 500 of zero.
+#[inline(always)]
+pub(super) fn quarter_power(quarters: i32) -> f32 {
+    const ROOTS: [f32; 4] = [1.0, 1.189_207_1, std::f32::consts::SQRT_2, 1.681_792_9];
+    ROOTS[(quarters & 3) as usize] * f32::from_bits(((127 + (quarters >> 2)) as u32) << 23)
+}
 
 /// One channel's scale factors, by band.
 #[derive(Clone, Copy)]

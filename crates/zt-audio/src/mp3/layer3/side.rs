@@ -1,7 +1,7 @@
 //! The side information of a frame (section 2.4.1.7, and the same of ISO/IEC 13818-3).
 
 use super::bands::Blocks;
-use crate::entropy::{PADDING, Reader};
+use super::bits::Reader;
 use crate::mp3::header::Header;
 
 pub(super) const SHORT_BLOCK: usize = 2;
@@ -74,7 +74,7 @@ pub(super) struct SideInfo {
 
 impl SideInfo {
     pub(super) fn parse(header: &Header, bytes: &[u8]) -> Option<Self> {
-        let mut padded = [0; 32 + PADDING];
+        let mut padded = [0; 32 + super::bits::PADDING];
         padded[..bytes.len()].copy_from_slice(bytes);
         let mut reader = Reader::at(&padded, 0);
         let Header { is_mpeg1, channels, .. } = *header;

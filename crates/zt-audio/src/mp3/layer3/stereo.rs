@@ -4,9 +4,8 @@ use std::f32::consts::SQRT_2;
 
 use super::LINES;
 use super::bands::Bands;
-use super::scale::Factors;
+use super::scale::{Factors, quarter_power};
 use super::side::Granule;
-use crate::entropy::quarter_power;
 use crate::mp3::header::Header;
 
 /// The left channel's share at position `p`: `t / (1 + t)`, where `t` is `tan(p * pi / 12)`.

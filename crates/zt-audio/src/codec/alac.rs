@@ -1,12 +1,10 @@
 //! Apple Lossless.
 
-mod channel;
-mod packet;
-
+use symphonia::core::codecs::audio::well_known::CODEC_ID_ALAC;
+use symphonia::default::codecs::AlacDecoder;
 use zt_core::{Error, Result};
 
-use self::channel::Tuning;
-use self::packet::{Config, Decoder};
+use super::symphonia::Symphonia;
 use crate::coder::{Coder, PacketDecoder};
 use crate::stream::Spec;
 
@@ -15,7 +13,8 @@ const BOX_HEADER_LEN: usize = 12;
 
 pub(super) struct Alac {
     spec: Spec,
-    config: Config,
+    cookie: [u8; COOKIE_LEN],
+    frame_size: u32,
 }
 
 impl Alac {
@@ -29,8 +28,6 @@ impl Alac {
         let cookie: [u8; COOKIE_LEN] = *config.first_chunk().ok_or_else(malformed)?;
         let word = |index: usize| u32::from_be_bytes(cookie.as_chunks().0[index]);
         let (frame_size, bits, channels, rate) = (word(0), cookie[5], cookie[9], word(5));
-        let [history_weight, first_history, max_suffix_bits] =
-            [6, 7, 8].map(|at| cookie[at].into());
         if !matches!((frame_size, bits, channels), (1..=65_536, 16 | 20 | 24 | 32, 1..=8)) {
             return Err(malformed());
         }
@@ -39,9 +36,7 @@ impl Alac {
             frame_size: Some(frame_size as usize),
             ..Spec::new("alac", rate, channels.into())?
         };
-        let tuning = Tuning { history_weight, first_history, max_suffix_bits };
-        let config = Config { frame_size, bits: bits.into(), channels: channels.into(), tuning };
-        Ok(Self { spec, config })
+        Ok(Self { spec, cookie, frame_size })
     }
 }
 
@@ -56,28 +51,30 @@ impl Coder for Alac {
             .first_chunk::<7>()
             .map(|head| head.iter().fold(0, |bits, &byte| bits << 8 | u64::from(byte)));
         match head.filter(|head| head >> 36 & 1 == 1).map(|head| (head >> 1) as u32) {
-            None => Ok(self.config.frame_size.into()),
-            Some(len) if len <= self.config.frame_size => Ok(len.into()),
+            None => Ok(self.frame_size.into()),
+            Some(len) if len <= self.frame_size => Ok(len.into()),
             Some(len) => Err(Error::damaged(format!("an ALAC packet claims {len} samples"))),
         }
     }
 
     fn decoder(&self) -> Result<Box<dyn PacketDecoder>> {
-        Ok(Box::new(Decoder::new(self.config)))
+        let decoder = Symphonia::new(AlacDecoder::try_new, CODEC_ID_ALAC, &self.cookie)?;
+        Ok(Box::new(InWavOrder { decoder, channels: self.spec.channels }))
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+/// In 6.1 and 7.1 the surround pair is WAV's back pair, which Symphonia takes for the side pair.
+struct InWavOrder {
+    decoder: Symphonia<AlacDecoder>,
+    channels: usize,
+}
 
-    #[test]
-    fn a_stream_of_plain_samples_need_not_configure_the_codes() {
-        let cookie = [1, 0x10_0000, 0x1_0000, 0, 0, 8000].map(u32::to_be_bytes).concat();
-        // A single channel, the flag for plain samples, a sample of -16,384, and the end.
-        let packet = (1_u64 << 41 | 0xc000 << 25 | 7 << 22).to_be_bytes();
-        let mut block = Vec::new();
-        Alac::new(&cookie).unwrap().decoder().unwrap().decode(&packet, &mut block).unwrap();
-        assert_eq!(block, [-0.5]);
+impl PacketDecoder for InWavOrder {
+    fn decode(&mut self, packet: &[u8], block: &mut Vec<f32>) -> Result<()> {
+        self.decoder.decode(packet, block)?;
+        if self.channels > 6 {
+            block.chunks_exact_mut(self.channels).for_each(|row| row[4..].rotate_right(2));
+        }
+        Ok(())
     }
 }
