@@ -1,6 +1,7 @@
 //! Finds the committed fixtures.
 
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use zt::{Archive, Context, ErrorKind, OpenOptions, Result, Source, Tensor};
 
@@ -13,22 +14,25 @@ pub(crate) fn is_built(path: &Path) -> bool {
     zt::detect(path).is_ok_and(|format| zt::missing_feature(format).is_none())
 }
 
-/// Runs `check` on every fixture of a format that this build has, and reports all that fail.
+/// The fixtures that this build can decode. Those that need FFmpeg are left to the build that has it.
+static PATHS: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
+    let needs_ffmpeg = |path: &Path| {
+        let read_all =
+            |archive: Archive| archive.entries().iter().map(|entry| entry.read().err()).collect();
+        let errors: Vec<_> = zt::open(path).map_or_else(|error| vec![Some(error)], read_all);
+        errors.iter().flatten().any(|error| error.message().contains("\"ffmpeg\" feature"))
+    };
+    let items = walkdir::WalkDir::new(path("")).min_depth(2).sort_by_file_name().into_iter();
+    let paths = items.map(|item| item.unwrap().into_path());
+    paths.filter(|path| path.is_file() && is_built(path) && !needs_ffmpeg(path)).collect()
+});
+
+/// Runs `check` on every fixture that this build can decode, and reports all that fail.
 pub(crate) fn check_each(check: impl Fn(&Path) -> Result<(), String> + Sync) {
-    let items = walkdir::WalkDir::new(path(""))
-        .min_depth(2)
-        .sort_by_file_name()
-        .into_iter()
-        .map(Result::unwrap);
-    // Some containers do not even open without FFmpeg, and are checked in the build that has it.
-    let needs_ffmpeg =
-        |path: &Path| zt::open(path).is_err_and(|it| it.message().contains("\"ffmpeg\" feature"));
-    let paths = items.map(walkdir::DirEntry::into_path);
-    let paths: Vec<PathBuf> =
-        paths.filter(|it| it.is_file() && is_built(it) && !needs_ffmpeg(it)).collect();
+    let paths = &*PATHS;
     assert!(!paths.is_empty());
     let outcomes = Context::new()
-        .map(&paths, |path| Ok(check(path).map_err(|e| format!("{}: {e}", path.display()))));
+        .map(paths, |path| Ok(check(path).map_err(|e| format!("{}: {e}", path.display()))));
     let failures: Vec<String> = outcomes.unwrap().into_iter().filter_map(Result::err).collect();
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
