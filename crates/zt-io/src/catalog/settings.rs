@@ -95,11 +95,10 @@ impl Reading {
 
     /// The caller's own formats, with these options.
     pub(super) fn outside(&self) -> impl Iterator<Item = Outside> {
-        self.outside.iter().cloned().map(|format| {
-            #[cfg(feature = "_image")]
-            let format = format.transform(self.transform);
-            format
-        })
+        let formats = self.outside.iter().cloned();
+        #[cfg(feature = "_image")]
+        let formats = formats.map(|format| format.transform(self.transform));
+        formats
     }
 }
 
