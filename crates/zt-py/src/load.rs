@@ -75,7 +75,7 @@ pub(crate) fn load_all<'py>(
     let mut keywords = Keywords::new(options);
     // As an option of opening, a float type would change the integers too.
     let cast = keywords.take_if("dtype", |_| true).map(|given| dtype::from_argument(&given.value));
-    let (cast, reading) = (cast.transpose()?, Reading::take(threads, &mut keywords)?);
+    let (cast, reading) = (cast.transpose()?, Reading::take_for_one(threads, &mut keywords)?);
     keywords.finish()?;
     let input = Input::new(source, &reading)?;
     let (entries, arrays, warnings) = detach(py, || {

@@ -36,8 +36,10 @@ const READING: &Table<OpenOptions> = &[
     ("mono", |options, given| Ok(options.mono(given.flag()?))),
     ("rescale", |options, given| Ok(options.rescale(given.flag()?))),
     ("window", grey_window),
-    ("series", series),
 ];
+
+/// What a batch does not take.
+const ONE_FILE: &Table<OpenOptions> = &[("series", series)];
 
 const LIMITS: &Table<Limits> = &[
     ("max_decoded_bytes", |limits, given| Ok(limits.max_decoded_bytes(given.count()?))),
@@ -180,7 +182,7 @@ impl Reading {
         keywords: Option<&Bound<'_, PyDict>>,
     ) -> PyResult<Self> {
         let mut keywords = Keywords::new(keywords);
-        let reading = Self::take(threads, &mut keywords)?;
+        let reading = Self::take_for_one(threads, &mut keywords)?;
         keywords.finish().map(|()| reading)
     }
 
@@ -189,6 +191,14 @@ impl Reading {
         let mut keywords = Keywords::new(keywords);
         let reading = Self::take_for_sources(None, &mut keywords)?;
         keywords.finish().map(|()| reading)
+    }
+
+    pub(crate) fn take_for_one(
+        threads: Option<&Bound<'_, PyAny>>,
+        keywords: &mut Keywords<'_>,
+    ) -> PyResult<Self> {
+        let reading = Self::take(threads, keywords)?;
+        Ok(Self { options: keywords.apply(ONE_FILE, reading.options)?, ..reading })
     }
 
     pub(crate) fn take(

@@ -39,6 +39,10 @@ impl Recipe {
         let mut options = options.clone();
         let first = adjusted(&options, 0).into_owned();
         first.check()?;
+        #[cfg(all(feature = "dicom", feature = "members"))]
+        if first.series.is_some() {
+            return Err(Error::invalid("the series option does not apply to a batch"));
+        }
         let request = Request::of(first.reading.transform);
         if let Some((min, max)) = options.areas {
             if !(min > 0.0 && min <= max && max <= 1.0) {

@@ -45,7 +45,7 @@ pub struct OpenOptions {
     names: Names,
     /// Whether to stack the slices of a DICOM series, and of which if there are several.
     #[cfg(all(feature = "dicom", feature = "members"))]
-    series: Option<Option<String>>,
+    pub(crate) series: Option<Option<String>>,
 }
 
 impl OpenOptions {
