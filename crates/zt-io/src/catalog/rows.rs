@@ -1,6 +1,6 @@
 //! The catalog: one row a format.
 
-#![allow(unused_imports, reason = "which rows are built depends on the features")]
+#![allow(unused_imports, unused_macros, reason = "which rows are built depends on the features")]
 
 use zt_core::Registry;
 
@@ -39,7 +39,6 @@ macro_rules! catalog {
 }
 
 /// The containers of zt-video take the same options.
-#[cfg(feature = "_video")]
 macro_rules! movie {
     ($format:ident, $reading:ident) => {{
         use zt_video::$format as Movie;
