@@ -36,7 +36,6 @@ def ztensor_views(path: str) -> list[memoryview]:
     return [memoryview(tensor) for tensor in use("ztensor").open(path).values()]
 
 
-BARE_READ = ("a bare read", lambda path: np.fromfile(path, "u1"))
 BARE_MAP = (
     "a bare mapping",
     lambda path: touch([np.memmap(path, "u8", "r", shape=Path(path).stat().st_size // 8)]),
@@ -97,12 +96,10 @@ def expanding(what: str, file: Maker) -> Row:
 
 
 ROWS = {
-    "npy-load": Row("npy load, 512 MiB", data.NPY, load, {"NumPy": np.load}, 0.95, floor=BARE_READ),
+    "npy-load": Row("npy load, 512 MiB", data.NPY, load, {"NumPy": np.load}, 0.95),
     "npy-small": Row("npy load, 64 bytes", data.SMALL_NPY, load, {"NumPy": np.load}),
     **{f"mapped-{kind}": mapped(kind, cold=False) for kind in data.CHECKPOINTS},
-    "npz-load": Row(
-        "npz load with CRC, 512 MiB", data.NPZ, load_all, {"NumPy": numpy_all}, 1.5, floor=BARE_READ
-    ),
+    "npz-load": Row("npz load with CRC, 512 MiB", data.NPZ, load_all, {"NumPy": numpy_all}, 1.5),
     "npz-rows": Row(
         "npz, 100 rows of 512 MiB",
         data.NPZ,
@@ -134,7 +131,6 @@ ROWS = {
         load_all,
         {"safetensors": lambda path: use("safetensors.numpy").load_file(path)},
         1.7,
-        floor=BARE_READ,
     ),
     "lz4-decode": expanding("64 MiB", data.LZ4),
     "lz4-decode-rounded": expanding("64 MiB of rounded floats", data.ROUNDED_LZ4),

@@ -69,11 +69,12 @@ impl Format for Ogg {
     }
 
     fn sniff(&self, head: &[u8], source: &Source) -> Confidence {
+        if !id3::content_matches(head, source, |head| head.starts_with(page::SIGNATURE)) {
+            return Confidence::No;
+        }
         // A file with pictures is left to the movie format, where a build has it.
         let has_video = head.windows(7).any(|bytes| bytes == b"\x80theora");
-        let confidence = if has_video { Confidence::Likely } else { Confidence::Certain };
-        confidence
-            .when(id3::content_matches(head, source, |head| head.starts_with(page::SIGNATURE)))
+        if has_video { Confidence::Likely } else { Confidence::Certain }
     }
 
     fn parse(&self, source: &Source, context: &Context) -> Result<Archive> {

@@ -33,10 +33,13 @@ pub(super) fn transport_form(head: &[u8]) -> Option<(usize, usize)> {
         syncs.len() >= needed && syncs.take(16).all(|&byte| byte == TRANSPORT_SYNC)
     };
     // A run of the letter G is no stream.
-    let is_varied = head.iter().filter(|&&byte| byte == TRANSPORT_SYNC).count() < head.len() / 4;
-    let forms =
-        TRANSPORT_FORMS.iter().flat_map(|&(len, _)| (0..len).map(move |first| (len, first)));
-    TRANSPORT_FORMS.into_iter().chain(forms).filter(|_| is_varied).find(fits)
+    let is_varied = || head.iter().filter(|&&byte| byte == TRANSPORT_SYNC).count() < head.len() / 4;
+    // Every file is asked about, so only the places that hold a sync byte are tried.
+    let forms = TRANSPORT_FORMS.iter().flat_map(|&(len, _)| {
+        memchr::memchr_iter(TRANSPORT_SYNC, &head[..len.min(head.len())])
+            .map(move |first| (len, first))
+    });
+    TRANSPORT_FORMS.into_iter().chain(forms).find(fits).filter(|_| is_varied())
 }
 
 pub(crate) fn sniff_transport(head: &[u8]) -> Confidence {

@@ -15,8 +15,9 @@ fn main() -> zt::Result<()> {
     let options = OpenOptions::new().register(Idx);
     assert_eq!(options.open(&path)?.primary()?.read()?, digits);
 
+    // Converted frames always have an axis of channels, as a grey animation does.
     let small = options.clone().resize(1, 2).open(&path)?.primary()?.read()?;
-    assert_eq!(small, Tensor::from_vec(&[2, 1, 2], vec![10_u8, 10, 200, 200])?);
+    assert_eq!(small, Tensor::from_vec(&[2, 1, 2, 1], vec![10_u8, 10, 200, 200])?);
 
     let png = zt::encode(Tensor::from_vec(&[3, 3], vec![7_u8; 9])?, &zt::image::Png::new())?;
     let files = [std::fs::read(&path)?, png];
