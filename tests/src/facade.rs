@@ -15,6 +15,11 @@ fn every_format_that_can_write_is_reached_by_name_and_no_other() {
 }
 
 #[test]
+fn a_literal_of_bytes_is_a_file() {
+    assert_eq!(zt::load(b"P5 2 1 255 \x07\x09").unwrap().into_vec::<u8>().unwrap(), [7, 9]);
+}
+
+#[test]
 fn an_option_that_does_not_apply_is_refused() {
     let path = fixtures::path("numpy/int8.npy");
     let options = OpenOptions::new;

@@ -222,6 +222,16 @@ impl Archive {
     }
 }
 
+/// The [`entries`](Archive::entries).
+impl<'a> IntoIterator for &'a Archive {
+    type Item = &'a Entry;
+    type IntoIter = std::slice::Iter<'a, Entry>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.entries.iter()
+    }
+}
+
 impl From<Entry> for Archive {
     fn from(entry: Entry) -> Self {
         Self {

@@ -171,20 +171,14 @@ impl Buffer {
     /// # Errors
     /// If the machine has no such memory.
     pub fn zeroed(len: usize) -> Result<Self> {
-        let no_memory = || {
-            Error::new(
-                ErrorKind::LimitExceeded,
-                format!("out of memory: cannot allocate {len} bytes"),
-            )
-        };
         if len < HUGE_BUFFER {
             let words = bytemuck::try_zeroed_vec(len.div_ceil(size_of::<u128>()))
-                .map_err(|()| no_memory())?;
+                .map_err(|()| no_memory(len))?;
             return Ok(Self { memory: Memory::Heap(words), range: 0..len });
         }
         // Only aligned stretches get huge pages, and the spare part is never touched.
-        let padded = len.checked_add(2 * HUGE_PAGE).ok_or_else(no_memory)?;
-        let pages = MmapMut::map_anon(padded).map_err(|_| no_memory())?;
+        let padded = len.checked_add(2 * HUGE_PAGE).ok_or_else(|| no_memory(len))?;
+        let pages = MmapMut::map_anon(padded).map_err(|_| no_memory(len))?;
         let start = pages.as_ptr().addr().wrapping_neg() % HUGE_PAGE;
         #[cfg(target_os = "linux")]
         {
@@ -234,6 +228,10 @@ impl fmt::Debug for Buffer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Buffer").field("len", &self.len()).finish()
     }
+}
+
+pub(crate) fn no_memory(len: usize) -> Error {
+    Error::new(ErrorKind::LimitExceeded, format!("out of memory: cannot allocate {len} bytes"))
 }
 
 pub(crate) fn is_aligned(bytes: &[u8], alignment: usize) -> bool {

@@ -153,8 +153,9 @@ impl Entry {
 
     /// Narrows the entry, reading no elements. It needs the [`exact_shape`](Self::exact_shape).
     ///
-    /// Takes a [`Selection`], NumPy's notation as text (`"::10, 0"`), or for axis 0 alone an
-    /// [`Index`](crate::Index), a range, an integer or a `Vec` of positions.
+    /// Takes a [`Selection`], or NumPy's notation as text (`"::10, 0"`). For axis 0 alone it takes
+    /// an [`Index`](crate::Index), a range, an integer, or positions (`[3, 5]` or a `Vec`), and for
+    /// several axes a tuple of those: `(.., 0..4)`.
     ///
     /// # Errors
     /// If the selection is malformed, is out of range, or splits the blocks of a quantized type

@@ -51,7 +51,9 @@ impl ErrorKind {
 }
 
 /// A failure, with the file, format and entry that it concerns. It prints as one whole line.
-#[derive(Clone, Debug, thiserror::Error)]
+///
+/// So does `{:?}`, by which `main` and `unwrap` report it. `{:#?}` shows its fields.
+#[derive(Clone, thiserror::Error)]
 #[error(transparent)]
 pub struct Error(Box<Details>);
 
@@ -177,6 +179,12 @@ impl Error {
     /// The operating system's error, if that is the cause.
     pub fn io_error(&self) -> Option<&io::Error> {
         self.0.cause.as_deref()?.downcast_ref()
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if f.alternate() { fmt::Debug::fmt(&self.0, f) } else { fmt::Display::fmt(&self.0, f) }
     }
 }
 

@@ -1,10 +1,25 @@
 //! Conversion to and from the `ndarray` crate.
 
-use ndarray::{Array, ArrayViewD, Dimension};
+use ndarray::{Array, ArrayView, ArrayViewD, Dimension};
 
 use crate::{Bytes, Element, Error, Result, Tensor};
 
+impl Tensor {
+    /// The elements as a view of a fixed rank, without a copy:
+    /// `let grid: ArrayView2<f32> = tensor.as_ndarray()?`.
+    ///
+    /// # Errors
+    /// As [`as_slice`](Self::as_slice), or if the tensor has another number of axes.
+    pub fn as_ndarray<T: Element, D: Dimension>(&self) -> Result<ArrayView<'_, T, D>> {
+        ArrayViewD::try_from(self)?.into_dimensionality().map_err(|_| {
+            let (shape, rank) = (self.shape(), D::NDIM.unwrap_or_default());
+            Error::invalid(format!("shape {shape:?} is not of rank {rank}"))
+        })
+    }
+}
+
 /// Borrows the elements without a copy. Fails as [`Tensor::as_slice`] does.
+// With an impl for each rank, `ArrayView::try_from(&tensor)` could no longer infer this one.
 impl<'a, T: Element> TryFrom<&'a Tensor> for ArrayViewD<'a, T> {
     type Error = Error;
 

@@ -1,6 +1,8 @@
 //! What a caller asks for: NumPy's indexing.
 
-use std::ops::{Range, RangeFrom, RangeFull, RangeTo};
+use std::ops::{
+    Bound, Range, RangeBounds, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive,
+};
 use std::str::FromStr;
 
 use crate::{Error, Result};
@@ -33,6 +35,7 @@ pub enum Index {
 ///
 /// let parsed: Selection = "10:20, -1".parse()?;
 /// assert_eq!(parsed, Selection::from_iter([Index::from(10..20), Index::At(-1)]));
+/// assert_eq!(parsed, Selection::from((10..20, -1)));
 /// # Ok::<(), zt_core::Error>(())
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -50,15 +53,33 @@ impl From<Index> for Selection {
     }
 }
 
+macro_rules! selections_from_tuples {
+    ($(($($axis:ident $field:tt),+))*) => {$(
+        /// An index for each leading axis.
+        impl<$($axis: Into<Index>),+> From<($($axis,)+)> for Selection {
+            fn from(indices: ($($axis,)+)) -> Self {
+                Self(vec![$(indices.$field.into()),+])
+            }
+        }
+    )*};
+}
+
+selections_from_tuples! {
+    (A 0, B 1)
+    (A 0, B 1, C 2)
+    (A 0, B 1, C 2, D 3)
+    (A 0, B 1, C 2, D 3, E 4)
+}
+
 macro_rules! indices_from {
-    ($($type:ty: |$value:pat_param| $index:expr;)*) => {$(
-        impl From<$type> for Index {
+    ($($(for<$len:ident>)? |$value:tt: $type:ty| $index:expr;)*) => {$(
+        impl$(<const $len: usize>)? From<$type> for Index {
             fn from($value: $type) -> Self {
                 $index
             }
         }
 
-        impl From<$type> for Selection {
+        impl$(<const $len: usize>)? From<$type> for Selection {
             fn from(value: $type) -> Self {
                 Index::from(value).into()
             }
@@ -68,18 +89,21 @@ macro_rules! indices_from {
 
 macro_rules! indices_from_integers {
     ($($integer:ty),*) => {$(indices_from! {
-        $integer: |position| Index::At(widen(position));
-        Vec<$integer>: |positions| Index::List(positions.into_iter().map(widen).collect());
-        Range<$integer>: |range| between(Some(range.start), Some(range.end));
-        RangeFrom<$integer>: |range| between(Some(range.start), None);
-        RangeTo<$integer>: |range| between(None, Some(range.end));
+        |position: $integer| Index::At(widen(position));
+        |positions: Vec<$integer>| Index::List(positions.into_iter().map(widen).collect());
+        for<N> |positions: [$integer; N]| Index::List(positions.map(widen).to_vec());
+        |range: Range<$integer>| slice(Some(range.start), range.end_bound());
+        |range: RangeFrom<$integer>| slice(Some(range.start), range.end_bound());
+        |range: RangeTo<$integer>| slice(None, range.end_bound());
+        |range: RangeInclusive<$integer>| slice(Some(*range.start()), range.end_bound());
+        |range: RangeToInclusive<$integer>| slice(None, range.end_bound());
     })*};
 }
 
 indices_from_integers!(i32, i64, usize);
 
 indices_from! {
-    RangeFull: |_| between::<i64>(None, None);
+    |_: RangeFull| slice::<i64>(None, Bound::Unbounded);
 }
 
 /// No axis is longer than `i64::MAX`, so a larger position stays out of range.
@@ -87,8 +111,14 @@ fn widen(position: impl TryInto<i64>) -> i64 {
     position.try_into().unwrap_or(i64::MAX)
 }
 
-fn between<T: TryInto<i64>>(start: Option<T>, stop: Option<T>) -> Index {
-    Index::Slice { start: start.map(widen), stop: stop.map(widen), step: 1 }
+fn slice<T: TryInto<i64> + Copy>(start: Option<T>, end: Bound<&T>) -> Index {
+    let stop = match end.cloned().map(widen) {
+        // The position after -1 is not 0, but the end of the axis.
+        Bound::Unbounded | Bound::Included(-1) => None,
+        Bound::Included(last) => Some(last.saturating_add(1)),
+        Bound::Excluded(stop) => Some(stop),
+    };
+    Index::Slice { start: start.map(widen), stop, step: 1 }
 }
 
 /// Parses what stands between the brackets in Python: `10:20:2, ..., -1`.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::buffer::{Buffer, is_aligned};
+use crate::buffer::{Buffer, is_aligned, no_memory};
 use crate::{Bytes, DType, Element, Error, Result, Warning, element};
 
 /// A typed n-dimensional array: C order, native byte order, aligned, and cheap to clone.
@@ -96,6 +96,18 @@ impl Tensor {
         T::view(&self.bytes).ok_or_else(|| {
             Error::damaged("a bool is stored as neither 0 nor 1; read the bytes instead")
         })
+    }
+
+    /// The elements as a `Vec`. This copies them, since a `Vec` can take over neither a mapping nor
+    /// zt's aligned memory; [`as_slice`](Self::as_slice) does not.
+    ///
+    /// # Errors
+    /// As [`as_slice`](Self::as_slice), or if the machine has no memory for the copy.
+    pub fn into_vec<T: Element>(self) -> Result<Vec<T>> {
+        let (elements, mut values) = (self.as_slice()?, Vec::new());
+        values.try_reserve_exact(elements.len()).map_err(|_| no_memory(self.bytes.len()))?;
+        values.extend_from_slice(elements);
+        Ok(values)
     }
 
     /// The same elements under another shape.

@@ -42,6 +42,12 @@ sources_from! {
     &[u8], &Vec<u8>: |bytes, _| Ok(Source::from_bytes(bytes.to_vec()));
 }
 
+impl<const N: usize> IntoSource for &[u8; N] {
+    fn into_source(self, context: &Context) -> Result<Source> {
+        self.as_slice().into_source(context)
+    }
+}
+
 macro_rules! sources_from_text {
     ($($type:ty),*) => {$(
         impl IntoSource for $type {
