@@ -18,7 +18,7 @@ use exr::meta::attribute::IntegerBounds;
 pub use zt_core;
 use zt_core::codec::Confidence;
 use zt_core::{Archive, Context, Entry, Format, Result, Source};
-pub use zt_picture::{Color, Filter, Float, Transform};
+pub use zt_picture::{Color, Filter, Transform};
 use zt_picture::{Model, Picture};
 
 use crate::blocks::Blocks;

@@ -29,7 +29,7 @@ mod target;
 pub use zt_core;
 use zt_core::codec::Confidence;
 use zt_core::{Archive, Context, Format, Result, Source};
-pub use zt_picture::{Color, Filter, Float, Transform};
+pub use zt_picture::{Color, Filter, Transform};
 
 use crate::file::Brands;
 

@@ -109,7 +109,7 @@ pub use crate::webp::Webp;
 pub use crate::wmf::{Emf, Wmf};
 #[cfg(feature = "xbm")]
 pub use crate::xbm::Xbm;
-pub use zt_picture::{Color, Filter, Float, Transform};
+pub use zt_picture::{Color, Filter, Transform};
 
 /// The codecs that other formats embed: DICOM holds all three, and AVI and MP4 hold JPEG.
 ///

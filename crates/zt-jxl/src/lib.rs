@@ -20,7 +20,7 @@ pub use zt_core;
 use zt_core::codec::Confidence;
 use zt_core::{Archive, Context, Entry, Format, Result, Source};
 use zt_picture::Request;
-pub use zt_picture::{Color, Filter, Float, Transform};
+pub use zt_picture::{Color, Filter, Transform};
 
 use crate::header::{Header, Layer};
 use crate::stream::{Canvas, Stream};

@@ -96,6 +96,12 @@ impl Float {
         [Self::F16, Self::Bf16, Self::F32, Self::F64].into_iter().find(|one| one.dtype() == *dtype)
     }
 
+    /// Makes this the type that `transform` gives, if it normalises.
+    pub const fn apply(self, transform: Transform) -> Transform {
+        let request = transform.0;
+        if request.normalizes() { Transform(Request { float: self, ..request }) } else { transform }
+    }
+
     pub(crate) fn dtype(self) -> DType {
         match self {
             Self::F16 => DType::F16,
@@ -281,19 +287,12 @@ impl Transform {
         Self(Request { flip, ..self.0 })
     }
 
-    /// Gives `(value / full scale - mean) / std` as a [`float`](Self::float). Each list has one
+    /// Gives `(value / full scale - mean) / std` as `float32`. Each list has one
     /// number for each of up to four channels, or one for all. The full scale is the largest
     /// integer that the picture's depth holds, and 1 for floats.
     #[must_use]
     pub const fn normalize(self, mean: &[f64], std: &[f64]) -> Self {
         Self(Request { normalize: Some([PerChannel::new(mean), PerChannel::new(std)]), ..self.0 })
-    }
-
-    /// Sets the type that [`normalize`](Self::normalize) gives; by default [`Float::F32`]. Alone
-    /// it changes nothing.
-    #[must_use]
-    pub const fn float(self, float: Float) -> Self {
-        Self(Request { float, ..self.0 })
     }
 
     /// Gives `(C, H, W)`, or `(N, C, H, W)` for several frames. Grey gains its axis.

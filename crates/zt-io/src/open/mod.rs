@@ -80,7 +80,7 @@ impl OpenOptions {
     pub fn dtype(self, dtype: DType) -> Self {
         let options = Self { dtype: Some(dtype), ..self };
         #[cfg(feature = "_image")]
-        let options = options.change(|transform| transform);
+        let options = options.normalize_into_dtype();
         options
     }
 

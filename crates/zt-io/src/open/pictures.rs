@@ -9,13 +9,13 @@ use super::OpenOptions;
 impl OpenOptions {
     pub(crate) fn change(mut self, change: impl FnOnce(Transform) -> Transform) -> Self {
         self.reading.transform = change(self.reading.transform);
-        // Normalising straight into the float that is wanted spares a pass and a rounding.
-        if let Some(float) =
-            self.dtype.as_ref().and_then(Float::of).filter(|_| self.reading.normalizes())
-        {
-            self.reading.transform = self.reading.transform.float(float);
-        }
         self
+    }
+
+    /// Normalising straight into the float that is wanted spares a pass and a rounding.
+    pub(super) fn normalize_into_dtype(self) -> Self {
+        let float = self.dtype.as_ref().and_then(Float::of).unwrap_or_default();
+        self.change(|transform| float.apply(transform))
     }
 
     /// Applies the EXIF orientation, or a video's rotation.
@@ -77,7 +77,7 @@ impl OpenOptions {
     /// Each has one value, or one for each channel.
     #[must_use]
     pub fn normalize(self, mean: &[f64], std: &[f64]) -> Self {
-        self.change(|transform| transform.normalize(mean, std))
+        self.change(|transform| transform.normalize(mean, std)).normalize_into_dtype()
     }
 
     /// Gives `(C, H, W)` in place of `(H, W, C)`. Grey gains its axis.

@@ -71,7 +71,7 @@ fn normalising_follows_its_formula_in_every_order() {
             let order = Transform::new().flip(flip).channels_first(planar);
             let transform = order.normalize(&MEAN[..channels], &STD[..channels]);
             let singles = read(&picture, transform);
-            let doubles = read(&picture, transform.float(Float::F64));
+            let doubles = read(&picture, Float::F64.apply(transform));
             let moved = read(&picture, order);
             for (from, fraction) in fractions.iter().enumerate() {
                 let (y, x, c) = (from / channels / width, from / channels % width, from % channels);
@@ -92,9 +92,9 @@ fn short_floats_are_the_float32_result_rounded() {
     let transform = Transform::new().normalize(&MEAN[..3], &[0.25]).channels_first(true);
     let singles = read(&rgb(4, 21), transform);
     let singles = || singles.as_slice::<f32>().unwrap().iter().copied();
-    let halves = read(&rgb(4, 21), transform.float(Float::F16));
+    let halves = read(&rgb(4, 21), Float::F16.apply(transform));
     assert!(singles().map(f16::from_f32).eq(halves.as_slice::<f16>().unwrap().iter().copied()));
-    let brains = read(&rgb(4, 21), transform.float(Float::Bf16));
+    let brains = read(&rgb(4, 21), Float::Bf16.apply(transform));
     assert!(singles().map(bf16::from_f32).eq(brains.as_slice::<bf16>().unwrap().iter().copied()));
 }
 
