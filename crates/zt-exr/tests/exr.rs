@@ -1,23 +1,15 @@
 //! OpenEXR against its own library. Exact samples are compared in the tests that span all formats.
 #![allow(clippy::unwrap_used)]
 
-use zt_core::{Archive, Context, DType, ErrorKind, Format, Result, Source, Tensor, Value};
+#[path = "../../../tests/decoded.rs"]
+mod decoded;
+
+use zt_core::{Archive, Context, DType, ErrorKind, Format, Source, Value};
 use zt_exr::{Color, Exr, Transform};
 
-fn bytes(name: &str) -> Vec<u8> {
-    std::fs::read(format!("{}/../../tests/fixtures/exr/{name}", env!("CARGO_MANIFEST_DIR")))
-        .unwrap()
-}
+use crate::decoded::{bytes, read, reference};
 
-/// What the reference library decoded.
-fn reference(name: &str) -> Tensor {
-    let source = Source::from_bytes(bytes(&format!("{name}.npy")));
-    read(&zt_npy::Npy::new().open(&source, &Context::new()).unwrap()).unwrap()
-}
-
-fn read(archive: &Archive) -> Result<Tensor> {
-    archive.primary()?.read()
-}
+const FIXTURES: &str = "exr";
 
 fn open(bytes: &[u8], context: &Context) -> Archive {
     Exr::new().open(&Source::from_bytes(bytes.to_vec()), context).unwrap()

@@ -1,33 +1,15 @@
 //! JPEG XL against libjxl. The lossless fixtures are compared in the tests that span all formats.
 #![allow(clippy::unwrap_used)]
 
-use zt_core::{Archive, Context, ErrorKind, Format, Limits, Result, Source, Tensor};
+#[path = "../../../tests/decoded.rs"]
+mod decoded;
+
+use zt_core::{Archive, Context, ErrorKind, Format, Limits, Result, Source};
 use zt_jxl::{Jxl, Transform};
 
-fn bytes(name: &str) -> Vec<u8> {
-    std::fs::read(format!("{}/../../tests/fixtures/jxl/{name}", env!("CARGO_MANIFEST_DIR")))
-        .unwrap()
-}
+use crate::decoded::{bytes, distance, read, reference};
 
-/// What the reference library decoded.
-fn reference(name: &str) -> Tensor {
-    let source = Source::from_bytes(bytes(&format!("{name}.npy")));
-    read(&zt_npy::Npy::new().open(&source, &Context::new()).unwrap()).unwrap()
-}
-
-fn read(archive: &Archive) -> Result<Tensor> {
-    archive.primary()?.read()
-}
-
-/// The largest difference between two integer arrays of one type and shape.
-fn distance(found: &Tensor, wanted: &Tensor) -> u16 {
-    assert_eq!((found.dtype(), found.shape()), (wanted.dtype(), wanted.shape()));
-    let levels = |tensor: &Tensor| match tensor.as_slice::<u16>() {
-        Ok(levels) => levels.to_vec(),
-        Err(_) => tensor.bytes().iter().map(|&level| level.into()).collect(),
-    };
-    levels(found).into_iter().zip(levels(wanted)).map(|(a, b)| a.abs_diff(b)).max().unwrap()
-}
+const FIXTURES: &str = "jxl";
 
 fn open(bytes: &[u8], context: &Context) -> Result<Archive> {
     Jxl::new().open(&Source::from_bytes(bytes.to_vec()), context)

@@ -4,7 +4,8 @@ use zt_core::codec::Confidence;
 use zt_core::{Context, ErrorKind, Format, Source, Value};
 use zt_heif::{Avif, Heic, Transform};
 
-use crate::{UPRIGHT, bytes, names, open, open_in, patched, read, reference};
+use crate::decoded::{bytes, read, reference};
+use crate::{UPRIGHT, names, open, open_in, patched};
 
 fn attribute(name: &str, key: &str) -> Option<Value> {
     open(name, Transform::new()).primary().unwrap().attributes().get(key).cloned()

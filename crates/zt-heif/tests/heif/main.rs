@@ -1,29 +1,20 @@
 //! AVIF and HEIC against libavif and libheif.
 #![allow(clippy::unwrap_used)]
 
+#[path = "../../../../tests/decoded.rs"]
+mod decoded;
 mod headers;
 #[cfg(any(feature = "ffmpeg", feature = "ffmpeg-bundled"))]
 mod pixels;
 
-use zt_core::{Archive, Context, Format, Result, Source, Tensor};
+use zt_core::{Archive, Context, Format, Result, Source};
 use zt_heif::{Avif, Transform};
+
+use crate::decoded::bytes;
 
 const UPRIGHT: Transform = Transform::new().orient(true);
 
-fn bytes(name: &str) -> Vec<u8> {
-    std::fs::read(format!("{}/../../tests/fixtures/heif/{name}", env!("CARGO_MANIFEST_DIR")))
-        .unwrap()
-}
-
-/// What the reference library decoded.
-fn reference(name: &str) -> Tensor {
-    let source = Source::from_bytes(bytes(&format!("{name}.npy")));
-    read(&zt_npy::Npy::new().open(&source, &Context::new()).unwrap()).unwrap()
-}
-
-fn read(archive: &Archive) -> Result<Tensor> {
-    archive.primary()?.read()
-}
+const FIXTURES: &str = "heif";
 
 /// The two formats differ only in the files that they claim.
 fn open_in(bytes: &[u8], transform: Transform, context: &Context) -> Result<Archive> {

@@ -3,17 +3,8 @@
 use zt_core::{Context, DType, Entry, ErrorKind, Limits, Tensor};
 use zt_heif::{Color, Transform};
 
-use crate::{UPRIGHT, bytes, names, open, open_in, patched, read, reference};
-
-/// The largest difference between two integer arrays of one type and shape.
-fn distance(found: &Tensor, wanted: &Tensor) -> u16 {
-    assert_eq!((found.dtype(), found.shape()), (wanted.dtype(), wanted.shape()));
-    let levels = |tensor: &Tensor| match tensor.as_slice::<u16>() {
-        Ok(levels) => levels.to_vec(),
-        Err(_) => tensor.bytes().iter().map(|&level| level.into()).collect(),
-    };
-    levels(found).into_iter().zip(levels(wanted)).map(|(a, b)| a.abs_diff(b)).max().unwrap()
-}
+use crate::decoded::{bytes, distance, read, reference};
+use crate::{UPRIGHT, names, open, open_in, patched};
 
 fn part(whole: &Tensor, selection: &str) -> Tensor {
     Entry::from_tensor("", whole.clone()).select(selection).unwrap().read().unwrap()
