@@ -14,7 +14,7 @@ const NOT_PLAIN: [&str; 3] = ["ffmpeg", "ffmpeg-bundled", "h264-encode"];
 const OUTSIDE: &str = "crates/zt-io/examples/idx";
 
 /// All that a build with only the `npy` feature may hold of the workspace.
-const NPY_CRATES: [&str; 4] = ["zt-core", "zt-io", "zt-npy", "zt-pickle"];
+const NPY_CRATES: [&str; 5] = ["zt-core", "zt-io", "zt-npy", "zt-paths", "zt-pickle"];
 
 /// Parts of the names of image, audio, video and zip libraries.
 const NOT_FOR_NPY: [&str; 10] =

@@ -3,13 +3,15 @@
 use std::str::FromStr;
 
 use zt::{Context, DType, Error, Limits, OpenOptions, Result, SaveOptions};
+use zt_flags::{Parsed, Resize};
 
 const OPENING: &str = "format, dtype, names, strip_prefix, salvage, map, threads, max_decoded_bytes, \
     max_header_bytes, max_entries, max_depth, frame, orient, color, crop, resize, filter, draft, \
-    center_crop, flip, normalize, channels_first, masks, seconds, rate, mono, frames, fps and rescale, and \
-    with the \"http\" feature header, timeout and retries";
+    center_crop, flip, normalize, channels_first, masks, seconds, rate, mono, frames, fps and rescale, \
+    with the \"dicom\" feature window and series, and with the \"http\" feature header, timeout and retries";
 
-const SAVING: &str = "format, compress, quality, level, masks, rate, fps, chunks, version, max_shard_bytes and threads";
+const SAVING: &str = "format, compress, quality, level, masks, rate, fps, affine, chunks, version, \
+    max_shard_bytes and threads";
 
 /// One option.
 #[derive(Clone, Copy)]
@@ -20,7 +22,7 @@ struct Setting<'a> {
 
 impl Setting<'_> {
     fn refuse(self, expected: &str) -> Error {
-        Error::invalid(format!("the option {} takes {expected}, not {:?}", self.name, self.value))
+        Error::invalid(format!("the option {} cannot be {:?}: {expected}", self.name, self.value))
     }
 
     fn unknown(self, known: &str) -> Error {
@@ -35,35 +37,22 @@ impl Setting<'_> {
         match self.value {
             "true" | "1" => Ok(true),
             "false" | "0" => Ok(false),
-            _ => Err(self.refuse("true or false")),
+            _ => Err(self.refuse("expected true or false")),
         }
     }
 
     fn number<T: FromStr>(self) -> Result<T> {
-        self.value.trim().parse().map_err(|_| self.refuse("a number in its range"))
+        self.value.trim().parse().map_err(|_| self.refuse("expected a number in its range"))
     }
 
-    fn sizes<const N: usize>(self, expected: &str) -> Result<[usize; N]> {
-        let sizes = numbers(self.value).and_then(|sizes| sizes.try_into().ok());
-        sizes.ok_or_else(|| self.refuse(expected))
+    fn parse<T>(self, parse: fn(&str) -> Parsed<T>) -> Result<T> {
+        parse(self.value).map_err(|expected| self.refuse(expected))
     }
-
-    /// The parts before and after a colon.
-    fn halves<T>(self, expected: &str, parse: impl Fn(&str) -> Option<T>) -> Result<(T, T)> {
-        let halves =
-            self.value.split_once(':').and_then(|(first, second)| parse(first).zip(parse(second)));
-        halves.ok_or_else(|| self.refuse(expected))
-    }
-}
-
-fn numbers<T: FromStr>(text: &str) -> Option<Vec<T>> {
-    text.split([',', 'x']).map(|number| number.trim().parse().ok()).collect()
 }
 
 pub(crate) fn dtype(name: &str) -> Result<DType> {
-    DType::from_name(name).ok_or_else(|| {
-        Error::invalid(format!("{name:?} is no dtype; use one such as uint8, float32 or bfloat16"))
-    })
+    zt_flags::dtype(name)
+        .map_err(|expected| Error::invalid(format!("{name:?} is no dtype: {expected}")))
 }
 
 pub(crate) struct Opening {
@@ -84,16 +73,16 @@ impl Opening {
                 "names" => names.push(value),
                 "map" => is_mapped = setting.flag()?,
                 "threads" => context = context.with_threads(setting.number()?),
-                "max_decoded_bytes" => limits = limits.max_decoded_bytes(setting.number()?),
-                "max_header_bytes" => limits = limits.max_header_bytes(setting.number()?),
+                "max_decoded_bytes" => {
+                    limits = limits.max_decoded_bytes(setting.parse(zt_flags::bytes)?)
+                }
+                "max_header_bytes" => {
+                    limits = limits.max_header_bytes(setting.parse(zt_flags::bytes)?)
+                }
                 "max_entries" => limits = limits.max_entries(setting.number()?),
                 "max_depth" => limits = limits.max_depth(setting.number()?),
                 #[cfg(feature = "http")]
-                "timeout" => {
-                    let timeout = std::time::Duration::try_from_secs_f64(setting.number()?);
-                    http =
-                        http.timeout(timeout.map_err(|_| setting.refuse("a number of seconds"))?);
-                }
+                "timeout" => http = http.timeout(setting.parse(zt_flags::duration)?),
                 #[cfg(feature = "http")]
                 "retries" => http = http.retries(setting.number()?),
                 #[cfg(feature = "http")]
@@ -125,38 +114,42 @@ fn reading(options: OpenOptions, setting: Setting<'_>) -> Result<OpenOptions> {
         "orient" => options.orient(setting.flag()?),
         "color" => options.color(setting.value.parse()?),
         "crop" => {
-            let [top, left, height, width] = setting.sizes("TOP,LEFT,HEIGHT,WIDTH")?;
+            let [top, left, height, width] = setting.parse(zt_flags::region)?;
             options.crop(top, left, height, width)
         }
-        "resize" => match numbers(setting.value).as_deref() {
-            Some(&[shorter]) => options.resize_shorter(shorter),
-            Some(&[height, width]) => options.resize(height, width),
-            _ => return Err(setting.refuse("HEIGHTxWIDTH or the shorter side")),
+        "resize" => match setting.parse(zt_flags::resize)? {
+            Resize::To(height, width) => options.resize(height, width),
+            Resize::Shorter(side) => options.resize_shorter(side),
         },
         "filter" => options.filter(setting.value.parse()?),
         "draft" => options.draft(setting.flag()?),
         "center_crop" => {
-            let [height, width] = setting.sizes("HEIGHTxWIDTH")?;
+            let (height, width) = setting.parse(zt_flags::size)?;
             options.center_crop(height, width)
         }
         "flip" => options.flip(setting.flag()?),
         "normalize" => {
-            let (mean, std) = setting.halves("MEAN:STD, each a list with commas", numbers)?;
+            let [mean, std] = setting.parse(zt_flags::normalization)?;
             options.normalize(&mean, &std)
         }
         "channels_first" => options.channels_first(setting.flag()?),
         "masks" => options.masks(setting.flag()?),
         "seconds" => {
-            let time =
-                |text: &str| if text.is_empty() { Some(None) } else { text.parse().ok().map(Some) };
-            let (start, end) = setting.halves("START:END", time)?;
-            options.seconds(start.unwrap_or(0.0), end)
+            let (start, end) = setting.parse(zt_flags::seconds)?;
+            options.seconds(start, end)
         }
         "rate" => options.rate(setting.number()?),
         "mono" => options.mono(setting.flag()?),
         "frames" => options.frames(setting.number()?),
         "fps" => options.fps(setting.number()?),
         "rescale" => options.rescale(setting.flag()?),
+        #[cfg(feature = "dicom")]
+        "window" => options.window(match setting.parse(zt_flags::window)? {
+            Some((center, width)) => zt::dicom::Window::At { center, width },
+            None => zt::dicom::Window::Stored,
+        }),
+        #[cfg(feature = "dicom")]
+        "series" => options.series(Some(setting.value).filter(|wanted| !wanted.is_empty())),
         _ => return Err(setting.unknown(OPENING)),
     })
 }
@@ -173,13 +166,14 @@ pub(crate) fn saving(pairs: &[(&str, &str)]) -> Result<SaveOptions> {
             "masks" => options.masks(setting.flag()?),
             "rate" => options.sample_rate(setting.number()?),
             "fps" => options.fps(setting.number()?),
+            "affine" => options.affine(setting.parse(zt_flags::affine)?),
             "chunks" => {
-                let lengths =
-                    numbers(value).ok_or_else(|| setting.refuse("lengths with commas"))?;
+                let lengths = zt_flags::list(value)
+                    .ok_or_else(|| setting.refuse("expected lengths, such as 64,64"))?;
                 options.chunks(&lengths)
             }
             "version" => options.version(value),
-            "max_shard_bytes" => options.max_shard_bytes(setting.number()?),
+            "max_shard_bytes" => options.max_shard_bytes(setting.parse(zt_flags::bytes)?),
             "threads" => options.context(Context::new().with_threads(setting.number()?)),
             _ => return Err(setting.unknown(SAVING)),
         };

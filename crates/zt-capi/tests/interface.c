@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "zt.h"
 
@@ -180,6 +181,36 @@ static void follows_picture_options_and_reports_salvage(void) {
     zt_entry_free(entry);
 }
 
+static void follows_the_options_for_scans(void) {
+    /* A slice of two pixels, in implicit VR: each element is a tag, a length and a value. */
+    static const char slice[] = "\x08\0\x60\0\2\0\0\0" "CT"
+                                "\x20\0\x32\0\6\0\0\0" "0\\0\\0 "
+                                "\x20\0\x37\0\14\0\0\0" "1\\0\\0\\0\\1\\0 "
+                                "\x28\0\x04\0\14\0\0\0" "MONOCHROME2 "
+                                "\x28\0\x10\0\2\0\0\0" "\1\0"
+                                "\x28\0\x11\0\2\0\0\0" "\2\0"
+                                "\x28\0\0\1\2\0\0\0" "\10\0"
+                                "\xe0\x7f\x10\0\2\0\0\0" "\11\24";
+    EXPECT(!mkdir("ct", 0700));
+    FILE *file = fopen("ct/a.dcm", "wb");
+    EXPECT(file && fwrite(slice, sizeof slice - 1, 1, file) && !fclose(file));
+
+    uint8_t pixels[2];
+    zt_entry *shown = open_entry("ct/a.dcm", OPTIONS("color", "gray", "window", "15,4"), NULL);
+    OK(zt_entry_read(shown, pixels, 2));
+    EXPECT(pixels[0] == 0 && pixels[1] == 255);
+    zt_entry_free(shown);
+
+    zt_entry_info info;
+    zt_entry *volume = open_entry("ct", OPTIONS("series", "", "max_decoded_bytes", "1M"), NULL);
+    OK(zt_save("ct.nii", &volume, 1, OPTIONS("affine", "2,0,0,-90,0,2,0,-126,0,0,2,-72")));
+    zt_entry_free(volume);
+    volume = open_entry("ct.nii", NULL, NULL);
+    OK(zt_entry_describe(volume, &info));
+    EXPECT(info.rank == 3 && info.shape[0] == 1 && info.shape[2] == 2 && strstr(info.attributes, "-126"));
+    zt_entry_free(volume);
+}
+
 static void refuses_wrong_arguments(void) {
     zt_archive *archive;
     zt_entry *entry;
@@ -188,7 +219,7 @@ static void refuses_wrong_arguments(void) {
     FAILS(zt_open(NULL, NULL, &archive), ZT_INVALID_ARGUMENT, "path");
     FAILS(zt_open("picture.png", OPTIONS("colour", "rgb"), &archive), ZT_INVALID_ARGUMENT, "color");
     FAILS(zt_open("picture.png", OPTIONS("flip"), &archive), ZT_INVALID_ARGUMENT, "value");
-    FAILS(zt_open("picture.png", OPTIONS("resize", "-1"), &archive), ZT_INVALID_ARGUMENT, "HEIGHTxWIDTH");
+    FAILS(zt_open("picture.png", OPTIONS("resize", "-1"), &archive), ZT_INVALID_ARGUMENT, "224x224");
     FAILS(zt_open("picture.png", OPTIONS("header", "secret"), &archive), ZT_INVALID_ARGUMENT, "header");
     EXPECT(!strstr(zt_last_error(), "secret"));
     FAILS(zt_entry_new("a", "int8", 1, (size_t[]){3}, "ab", 2, &entry), ZT_INVALID_ARGUMENT, "");
@@ -217,6 +248,7 @@ int main(void) {
     gives_dlpack_that_is_read_only_if_mapped();
     releases_lent_bytes_once_nothing_uses_them();
     follows_picture_options_and_reports_salvage();
+    follows_the_options_for_scans();
     refuses_wrong_arguments();
     return 0;
 }

@@ -3,8 +3,7 @@
 use clap::Args;
 use zt::image::{Color, Filter};
 use zt::{Context, DType, Limits, OpenOptions};
-
-use crate::values::{self, Resize};
+use zt_flags::Resize;
 
 /// What the flags of every command come to.
 pub(crate) struct Setup {
@@ -25,10 +24,10 @@ pub(crate) struct Global {
     #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
     threads: Option<u16>,
     /// The most that one read may allocate, such as 16G [default: 4G, or 4 times the file]
-    #[arg(long, global = true, value_name = "BYTES", value_parser = values::bytes)]
+    #[arg(long, global = true, value_name = "BYTES", value_parser = zt_flags::bytes)]
     max_decoded_bytes: Option<u64>,
     /// The most that a file's header or index may take [default: 256M]
-    #[arg(long, global = true, value_name = "BYTES", value_parser = values::bytes)]
+    #[arg(long, global = true, value_name = "BYTES", value_parser = zt_flags::bytes)]
     max_header_bytes: Option<u64>,
     /// The most entries that a file may list [default: 1048576]
     #[arg(long, global = true, value_name = "N")]
@@ -49,7 +48,7 @@ struct Remote {
     #[arg(long, global = true, value_name = "NAME: VALUE")]
     header: Vec<String>,
     /// How long to wait for a server's next bytes [default: 30]
-    #[arg(long, global = true, value_name = "SECONDS", value_parser = values::duration)]
+    #[arg(long, global = true, value_name = "SECONDS", value_parser = zt_flags::duration)]
     timeout: Option<std::time::Duration>,
     /// How often to repeat a request that fails [default: 4]
     #[arg(long, global = true, value_name = "N")]
@@ -100,10 +99,10 @@ pub(crate) struct Pictures {
     #[arg(long, value_name = "COLOR")]
     color: Option<Color>,
     /// Keep this part
-    #[arg(long, value_name = "TOP,LEFT,HEIGHT,WIDTH", value_parser = values::region)]
+    #[arg(long, value_name = "TOP,LEFT,HEIGHT,WIDTH", value_parser = zt_flags::region)]
     crop: Option<[usize; 4]>,
     /// Resize to this height and width, such as 224x224, or the shorter side to this, such as 256
-    #[arg(long, value_name = "HxW|SIDE", value_parser = values::resize)]
+    #[arg(long, value_name = "HxW|SIDE", value_parser = zt_flags::resize)]
     resize: Option<Resize>,
     /// Resize with bilinear, bicubic, lanczos or nearest [default: bilinear]
     #[arg(long, requires = "resize")]
@@ -112,13 +111,13 @@ pub(crate) struct Pictures {
     #[arg(long, requires = "resize")]
     draft: bool,
     /// Keep the middle, of this height and width
-    #[arg(long, value_name = "HxW", value_parser = values::size)]
+    #[arg(long, value_name = "HxW", value_parser = zt_flags::size)]
     center_crop: Option<(usize, usize)>,
     /// Flip left to right
     #[arg(long)]
     flip: bool,
     /// Give (value / full scale - mean) / std: 0.485,0.456,0.406:0.229,0.224,0.225
-    #[arg(long, value_name = "MEAN:STD", allow_hyphen_values = true, value_parser = values::normalization)]
+    #[arg(long, value_name = "MEAN:STD", allow_hyphen_values = true, value_parser = zt_flags::normalization)]
     normalize: Option<[Vec<f64>; 2]>,
     /// Give (C, H, W) in place of (H, W, C)
     #[arg(long)]
@@ -162,7 +161,7 @@ impl Pictures {
 #[command(next_help_heading = "Audio and video")]
 pub(crate) struct Timing {
     /// Take a window of time: 1.5:3, :10 or 60:
-    #[arg(long, value_name = "START:END", allow_hyphen_values = true, value_parser = values::seconds)]
+    #[arg(long, value_name = "START:END", allow_hyphen_values = true, value_parser = zt_flags::seconds)]
     pub(crate) seconds: Option<(f64, Option<f64>)>,
     /// Resample audio to this rate; for a plain array, the rate that it has
     #[arg(long, value_name = "HZ", value_parser = clap::value_parser!(u32).range(1..))]
@@ -174,7 +173,7 @@ pub(crate) struct Timing {
     #[arg(long, value_name = "N", conflicts_with = "fps")]
     pub(crate) frames: Option<usize>,
     /// Take this many frames a second of a video; for other frames, the speed at which they play
-    #[arg(long, value_name = "FPS", value_parser = values::positive)]
+    #[arg(long, value_name = "FPS", value_parser = zt_flags::positive)]
     pub(crate) fps: Option<f64>,
 }
 
@@ -195,8 +194,15 @@ pub(crate) struct Scans {
     rescale: bool,
     /// Make this window of a DICOM's rescaled values black to white: 40,400 or stored
     #[cfg(feature = "dicom")]
-    #[arg(long, value_name = "CENTER,WIDTH", allow_hyphen_values = true, value_parser = values::window)]
+    #[arg(long, value_name = "CENTER,WIDTH", allow_hyphen_values = true, value_parser = window)]
     window: Option<zt::dicom::Window>,
+}
+
+#[cfg(feature = "dicom")]
+fn window(text: &str) -> zt_flags::Parsed<zt::dicom::Window> {
+    use zt::dicom::Window;
+    Ok(zt_flags::window(text)?
+        .map_or(Window::Stored, |(center, width)| Window::At { center, width }))
 }
 
 impl Scans {
@@ -210,7 +216,7 @@ impl Scans {
 #[derive(Args)]
 pub(crate) struct Cast {
     /// Cast to this type, such as float16; quantized blocks are dequantized
-    #[arg(long, value_parser = values::dtype)]
+    #[arg(long, value_parser = zt_flags::dtype)]
     pub(crate) dtype: Option<DType>,
 }
 

@@ -13,7 +13,7 @@ use zt::{BatchOptions, Error, ErrorKind, OpenOptions, Result, Tensor};
 use crate::arguments::{Cast, Pictures, Scans, Setup, Timing, set};
 use crate::inputs::{self, Input};
 use crate::status::Status;
-use crate::{terminal, values};
+use crate::terminal;
 
 /// About how many pixels are decoded before they are written out.
 const BLOCK_PIXELS: usize = 4 << 20;
@@ -36,7 +36,7 @@ pub(crate) struct Batch {
     #[arg(long)]
     name: Option<String>,
     /// Crop a random part of this share of the area, such as 0.08:1; OUT.crops.npy lists them
-    #[arg(long, value_name = "MIN:MAX", value_parser = values::areas)]
+    #[arg(long, value_name = "MIN:MAX", value_parser = zt_flags::areas)]
     random_crop: Option<(f64, f64)>,
     /// Flip half of the rows; OUT.flips.npy says which
     #[arg(long)]

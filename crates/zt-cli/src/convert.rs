@@ -11,7 +11,7 @@ use zt::{
 use crate::arguments::{Cast, Pictures, Scans, Setup, Timing, set};
 use crate::inputs::Input;
 use crate::status::Status;
-use crate::{terminal, values};
+use crate::terminal;
 
 #[derive(Args)]
 pub(crate) struct Convert {
@@ -69,10 +69,10 @@ struct Encoding {
     #[arg(long, value_parser = clap::value_parser!(u8).range(0..=9))]
     level: Option<u8>,
     /// The first three rows of a NIfTI volume's affine: 2,0,0,-90,0,2,0,-126,0,0,2,-72
-    #[arg(long, value_name = "NUMBERS", allow_hyphen_values = true, value_parser = values::affine)]
+    #[arg(long, value_name = "NUMBERS", allow_hyphen_values = true, value_parser = zt_flags::affine)]
     affine: Option<[[f64; 4]; 3]>,
     /// Split safetensors into shards of at most this size, such as 5G, with an index
-    #[arg(long, value_name = "BYTES", value_parser = values::bytes)]
+    #[arg(long, value_name = "BYTES", value_parser = zt_flags::bytes)]
     max_shard_bytes: Option<u64>,
     /// The shape of a Zarr chunk, such as 64,64
     #[arg(long, value_name = "SHAPE", value_delimiter = ',')]

@@ -8,9 +8,9 @@ use zt::{Archive, Entry, Result, Value};
 use crate::arguments::Setup;
 use crate::comparison::{Comparison, Tolerance, compare};
 use crate::inputs::Input;
+use crate::json;
 use crate::status::Status;
 use crate::terminal::{self, escape};
-use crate::{json, values};
 
 #[derive(Args)]
 pub(crate) struct Diff {
@@ -22,10 +22,10 @@ pub(crate) struct Diff {
     #[arg(long)]
     name: Option<String>,
     /// Count numbers as equal that are at most this far apart, whatever their types
-    #[arg(long, value_name = "X", value_parser = values::tolerance)]
+    #[arg(long, value_name = "X", value_parser = zt_flags::tolerance)]
     atol: Option<f64>,
     /// As --atol, as a share of the second file's value; the two add up
-    #[arg(long, value_name = "X", value_parser = values::tolerance)]
+    #[arg(long, value_name = "X", value_parser = zt_flags::tolerance)]
     rtol: Option<f64>,
     /// Print JSON, with the largest difference of each entry
     #[arg(long)]

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use walkdir::WalkDir;
 use zt::{
-    Context, Error, ErrorKind, IntoSource, Member, Members, OpenOptions, Registry, Result, Source,
+    Context, Error, ErrorKind, Format, IntoSource, Member, Members, OpenOptions, Registry, Result,
+    Source,
 };
 
 use crate::arguments::Setup;
@@ -53,7 +53,7 @@ impl Input {
     /// The path to show. That of a URL has no credentials.
     pub(crate) fn name(&self) -> PathBuf {
         let url = self.given_text().filter(|text| text.contains("://"));
-        url.map_or_else(|| self.path.clone(), |url| zt::without_secrets(url).into())
+        url.map_or_else(|| self.path.clone(), |url| zt_paths::without_secrets(url).into())
     }
 
     /// The same input without its bytes, to keep until its turn comes in a report.
@@ -92,12 +92,9 @@ impl Input {
                 return zt::members(&self.path, &setup.context).map(Some);
             }
             let source = setup.opening.source(&self)?;
-            // An npz or a checkpoint is a zip too, but any zip at all is detected as an npz.
-            let claimed = FORMATS.by_extension(&self.name()).map(|format| format.name());
-            if FORMATS
-                .detect(&source)
-                .is_ok_and(|found| found.name() != "npz" || claimed == Some("npz"))
-            {
+            let claimed = FORMATS.by_extension(&self.name()).map(Format::name);
+            let found = FORMATS.detect(&source).map(Format::name);
+            if found.is_ok_and(|found| !takes_any_zip(found) || claimed == Some(found)) {
                 return Ok(None);
             }
             match Members::open(source, &setup.context) {
@@ -113,8 +110,7 @@ impl Input {
             Ok(Some(members)) => {
                 let outer = self.name();
                 let is_visible = |member: &Result<Member>| {
-                    let name = member.as_ref().map_or("", Member::name);
-                    !name.rsplit('/').next().is_some_and(|last| last.starts_with('.'))
+                    !member.as_ref().is_ok_and(|member| zt_paths::is_hidden(member.name()))
                 };
                 Box::new(members.filter(is_visible).map(move |member| match member {
                     Ok(member) => Self {
@@ -171,8 +167,7 @@ pub(crate) fn with_members(
     }
 }
 
-/// Replaces each folder by the files under it, sorted by path. Hidden files are left out, and
-/// links are followed unless they loop. A distributed checkpoint's folder stays one input.
+/// Replaces each folder by the files under it. A store or a distributed checkpoint stays one input.
 pub(crate) fn expand(paths: &[PathBuf]) -> Vec<Input> {
     let mut inputs = Vec::new();
     for path in paths {
@@ -180,53 +175,24 @@ pub(crate) fn expand(paths: &[PathBuf]) -> Vec<Input> {
             inputs.push(Input::named(path));
             continue;
         }
-        let is_visible = |item: &walkdir::DirEntry| {
-            item.depth() == 0 || !item.file_name().as_encoded_bytes().starts_with(b".")
-        };
-        let found = |path: &Path, place| Input { path: path.to_owned(), place };
-        let walk = WalkDir::new(path).follow_links(true).sort_by_file_name();
-        let mut walk = walk.into_iter().filter_entry(is_visible);
-        while let Some(item) = walk.next() {
-            match item {
-                Ok(item) if item.file_type().is_file() => {
-                    inputs.push(found(item.path(), Place::Found))
-                }
-                Ok(item)
-                    if is_distributed_checkpoint(item.path()) || is_zarr_store(item.path()) =>
-                {
-                    inputs.push(found(item.path(), Place::Found));
-                    walk.skip_current_dir();
-                }
-                Ok(_) => {}
-                Err(error) => {
-                    let path = error.path().unwrap_or(path).to_owned();
-                    let cause = error.into_io_error().filter(|_| !is_link_loop(&path));
-                    inputs.extend(cause.map(|cause| {
-                        found(&path, Place::Failed(Error::from(cause).with_path(&path)))
-                    }));
-                }
+        inputs.extend(zt_paths::walk(path, is_one_file).map(|found| match found {
+            Ok(path) => Input { path, place: Place::Found },
+            Err(error) => {
+                Input { path: error.path().unwrap_or(path).to_owned(), place: Place::Failed(error) }
             }
-        }
+        }));
     }
     inputs
 }
 
-/// Its shards mean nothing without its hidden index, which torch always writes beside shard 0.
-fn is_distributed_checkpoint(folder: &Path) -> bool {
+fn is_one_file(folder: &Path) -> bool {
+    // The shards of a distributed checkpoint mean nothing without its hidden index, which torch
+    // always writes beside shard 0.
     [".metadata", "__0_0.distcp"].iter().all(|name| folder.join(name).is_file())
+        || cfg!(feature = "zarr") && zt_paths::zarr::root_in(folder).is_some()
 }
 
-#[allow(unused_variables, reason = "a build without Zarr walks a store as any folder")]
-fn is_zarr_store(folder: &Path) -> bool {
-    #[cfg(feature = "zarr")]
-    return zt::zarr::root_in(folder).is_some();
-    #[cfg(not(feature = "zarr"))]
-    false
-}
-
-/// Whether following the link at `path` never ends, unlike a link whose target is missing.
-fn is_link_loop(path: &Path) -> bool {
-    use std::io::ErrorKind::{NotFound, PermissionDenied};
-    path.is_symlink()
-        && path.metadata().is_err_and(|error| !matches!(error.kind(), NotFound | PermissionDenied))
+/// Whether `format` is the one that every zip is detected as, unless another knows its members.
+pub(crate) fn takes_any_zip(format: &str) -> bool {
+    format == "npz"
 }

@@ -17,7 +17,6 @@ mod statistics;
 mod status;
 mod survey;
 mod terminal;
-mod values;
 mod verify;
 
 use std::ffi::OsString;

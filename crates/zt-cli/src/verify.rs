@@ -68,8 +68,9 @@ fn check_extension(path: &Path, archive: &Archive) -> Result<()> {
 /// A zip of JPEGs opens as an npz of bytes, whose CRCs say nothing of the pictures.
 fn unopened_members(archive: &Archive) -> Option<String> {
     let is_file = |entry: &Entry| FORMATS.by_extension(Path::new(entry.name())).is_some();
-    (archive.format() == Some("npz") && archive.entries().iter().any(is_file))
-        .then(|| "its members were checked as bytes only; --members decodes them".to_owned())
+    (archive.format().is_some_and(crate::inputs::takes_any_zip)
+        && archive.entries().iter().any(is_file))
+    .then(|| "its members were checked as bytes only; --members decodes them".to_owned())
 }
 
 fn weakest(report: &Report) -> &'static str {

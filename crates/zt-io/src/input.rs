@@ -3,8 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use zt_core::{Bytes, Context, Error, Result, Source};
-
-use crate::secrets::without_secrets;
+use zt_paths::without_secrets;
 
 /// A path, a file's bytes, or a [`Source`]. Borrowed bytes are copied; owned ones are not.
 ///

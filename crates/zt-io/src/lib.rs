@@ -41,7 +41,6 @@ mod members;
 mod open;
 mod pack;
 mod save;
-mod secrets;
 
 use std::path::Path;
 
@@ -56,7 +55,6 @@ pub use members::{Member, Members, Sample, members};
 pub use open::OpenOptions;
 pub use pack::{pack, unpack};
 pub use save::SaveOptions;
-pub use secrets::without_secrets;
 #[cfg(feature = "_audio")]
 pub use zt_audio as audio;
 pub use zt_core::*;

@@ -3,7 +3,8 @@
 use zt_core::codec::Buffer;
 use zt_core::{Bytes, Context, DType, Entry, Error, Result, Selection, Source, Tensor};
 
-use crate::{OpenOptions, SaveOptions, catalog};
+use crate::catalog::{self, Follows, Row};
+use crate::{OpenOptions, SaveOptions};
 
 /// Packs arrays of one dtype into one buffer, which keeps neither their shapes nor their number.
 ///
@@ -25,14 +26,14 @@ pub fn pack(arrays: &[Tensor], format: &str) -> Result<Vec<u8>> {
         )));
     }
     #[cfg(feature = "lz4")]
-    if format == "lz4" {
+    if format.follows(Follows::PackBytes) {
         let parts: Vec<&[u8]> = arrays.iter().map(|array| &**array.bytes()).collect();
         return match parts[..] {
             [only] => zt_lz4::compress(only, zt_lz4::Framing::Block),
             _ => zt_lz4::compress(&parts.concat(), zt_lz4::Framing::Block),
         };
     }
-    SaveOptions::new().format(format).encode(paint(&arrays)?)
+    SaveOptions::new().format(format.name).encode(paint(&arrays)?)
 }
 
 /// Takes apart a buffer that [`pack`] or Hub wrote, given the shapes that were packed.
@@ -55,7 +56,7 @@ pub fn unpack<S: AsRef<[usize]>>(
     let Some(sample) = shapes.iter().find(|shape| !shape.contains(&0)) else {
         return shapes.iter().map(|shape| empty(dtype.unwrap_or(&DType::U8), shape)).collect();
     };
-    if format == "lz4" {
+    if format.follows(Follows::PackBytes) {
         let dtype = dtype
             .ok_or_else(|| Error::invalid("an lz4 buffer does not store its dtype; give one"))?;
         return split(&read(&options, format, &source)?.into_bytes(), &shapes, dtype);
@@ -69,15 +70,15 @@ pub fn unpack<S: AsRef<[usize]>>(
     }
 }
 
-fn resolve(format: &str) -> Result<&'static str> {
-    let name = OpenOptions::new().registry().by_name(format).map(|format| format.name());
-    let name = name.filter(|name| *name == "lz4" || catalog::is_still(name));
-    let name = name.ok_or_else(|| {
-        Error::invalid(format!("arrays are packed as lz4 or a still image, not {format:?}"))
-    })?;
-    match catalog::row(name).filter(|row| !row.is_built) {
+fn resolve(format: &str) -> Result<&'static Row> {
+    let options = OpenOptions::new();
+    let row = options.configured().by_name(format).and_then(|found| catalog::row(found.name()));
+    match row.filter(|row| row.follows(Follows::PackBytes) || catalog::is_still(row.name)) {
+        Some(row) if row.is_built => Ok(row),
         Some(absent) => Err(absent.refusal()),
-        None => Ok(name),
+        None => Err(Error::invalid(format!(
+            "arrays are packed as lz4 or a still image, not {format:?}"
+        ))),
     }
 }
 
@@ -85,9 +86,8 @@ fn empty(dtype: &DType, shape: &[usize]) -> Result<Tensor> {
     Tensor::from_bytes(dtype.clone(), shape, Vec::<u8>::new())
 }
 
-fn read(options: &OpenOptions, format: &str, source: &Source) -> Result<Tensor> {
-    let registry = options.registry();
-    catalog::by_name(&registry, format)?.open(source, &options.context)?.primary()?.read()
+fn read(options: &OpenOptions, format: &Row, source: &Source) -> Result<Tensor> {
+    options.clone().format(format.name).open(source)?.primary()?.read()
 }
 
 fn split(bytes: &Bytes, shapes: &[&[usize]], dtype: &DType) -> Result<Vec<Tensor>> {
@@ -146,10 +146,10 @@ fn paint(arrays: &[&Tensor]) -> Result<Tensor> {
     Tensor::from_bytes(dtype.clone(), &shape, canvas)
 }
 
-/// GIF, WebP and ICO do not keep every channel count, so the one that was packed is asked for.
+/// Of a format that does not keep every channel count, the one that was packed is asked for.
 fn read_canvas(
     options: OpenOptions,
-    format: &str,
+    format: &Row,
     source: &Source,
     channels: usize,
 ) -> Result<Tensor> {
@@ -157,7 +157,7 @@ fn read_canvas(
     match (picture_shape(canvas.shape())?[2], channels) {
         (found, wanted) if found == wanted => Ok(canvas),
         #[cfg(feature = "_image")]
-        (_, 1 | 3 | 4) if matches!(format, "gif" | "webp" | "ico") => {
+        (_, 1 | 3 | 4) if format.follows(Follows::PackRecolored) => {
             use zt_image::Color::{Gray, Rgb, Rgba};
             read(&options.color([Gray, Gray, Rgb, Rgba][channels - 1]), format, source)
         }

@@ -86,7 +86,7 @@ pub(crate) fn open_url(
     // In a chain such as `zip://a.zarr::s3://b.zip`, the end of the URL is not that of the path.
     #[cfg(feature = "full")]
     if url.split_once("://").is_some_and(|(_, rest)| !rest.contains("::"))
-        && let Some(root) = zt::zarr::root_at(url, url.ends_with('/'), open)?
+        && let Some(root) = zt_paths::zarr::root_at(url, url.ends_with('/'), open)?
     {
         return Ok(root);
     }
@@ -120,8 +120,9 @@ fn open_file(
 /// Each link of a chain such as `zip://a.npy::ftp://user:password@host/b.zip` may have credentials.
 fn without_secrets(url: &str) -> String {
     let links = url.split('?').next().unwrap_or_default().split("::");
-    let clean =
-        |link: &str| if link.contains("://") { zt::without_secrets(link) } else { link.into() };
+    let clean = |link: &str| {
+        if link.contains("://") { zt_paths::without_secrets(link) } else { link.into() }
+    };
     links.map(clean).collect::<Vec<_>>().join("::")
 }
 

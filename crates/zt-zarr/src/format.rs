@@ -5,8 +5,8 @@ use std::sync::OnceLock;
 
 use zt_core::codec::{Confidence, Sink, save_with};
 use zt_core::{Archive, Context, Format, Result, Source};
+use zt_paths::zarr::ROOT_FILES;
 
-use crate::root::ROOT_FILES;
 use crate::{tree, write};
 
 const NAME: &str = "zarr";

@@ -30,12 +30,10 @@ mod format;
 mod json;
 mod keys;
 mod metadata;
-mod root;
 mod shard;
 mod store;
 mod tree;
 mod write;
 
 pub use format::Zarr;
-pub use root::{root_at, root_in};
 pub use zt_core;

@@ -8,9 +8,8 @@ use std::path::{Component, Path, PathBuf};
 
 use walkdir::WalkDir;
 use zt_core::{Context, Error, Result, Source};
+use zt_paths::zarr::ROOT_FILES;
 use zt_zip::Member;
-
-use crate::root::ROOT_FILES;
 
 pub(crate) enum Store {
     /// A path with no links in it.

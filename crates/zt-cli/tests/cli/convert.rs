@@ -171,7 +171,7 @@ fn series_may_come_before_the_paths_and_a_folder_names_it() {
     assert!(desk.run("convert ct a.npy", 1).err.contains("--series"));
     // This slice has no position, so the folder is opened as a series and then refused.
     for line in ["convert --series ct a.npy", "convert ct a.npy --series"] {
-        assert_eq!(desk.run(line, 1).err, "zt: ct: there are no DICOM slices\n");
+        assert_eq!(desk.run(line, 1).err, "zt: ct: there are no DICOM slices with a position\n");
     }
     desk.run("convert --series ct", 2);
 }

@@ -40,7 +40,8 @@ pub(super) fn choose(
             return stack.map_or(Ok(slices), Err);
         }
         _ if series.is_empty() => {
-            return Err(Error::new(ErrorKind::UnknownFormat, "there are no DICOM slices"));
+            let message = "there are no DICOM slices with a position";
+            return Err(Error::new(ErrorKind::UnknownFormat, message));
         }
         ([], Some(wanted)) => format!("there is no series {wanted:?}"),
         _ => "one series must be chosen, by its number or its UID".to_owned(),

@@ -25,7 +25,7 @@ const OTHER_MEDIA: [(&[u8], &str, &str); 8] = [
 /// Turns a failure of detection into "unsupported", by name, if the file is a picture, a sound or
 /// a movie of a format that we lack, or a healthy file of any kind under the wrong extension. The
 /// second result says whether it is such a picture.
-pub(crate) fn name_foreign(error: Error, source: &Source, known: &Registry) -> (Error, bool) {
+pub(super) fn name_foreign(error: Error, source: &Source, known: &Registry) -> (Error, bool) {
     let is_misnamed = error.kind() == ErrorKind::Damaged && !error.is_panic();
     if !is_misnamed && error.kind() != ErrorKind::UnknownFormat {
         return (error, false);

@@ -6,9 +6,9 @@ mod row;
 mod rows;
 mod settings;
 
-use zt_core::{Error, Format, Registry, Result};
+use zt_core::{Error, Format, Registry, Result, Source};
 
-pub(crate) use self::foreign::name_foreign;
+use self::foreign::name_foreign;
 pub(crate) use self::outside::Outside;
 pub use self::row::Content;
 pub(crate) use self::row::{Follows, Row};
@@ -23,6 +23,19 @@ pub(crate) fn row(name: &str) -> Option<&'static Row> {
 /// The format that a caller names, by its name or one of its extensions.
 pub(crate) fn by_name<'a>(registry: &'a Registry, name: &str) -> Result<&'a dyn Format> {
     registry.by_name(name).ok_or_else(|| Error::invalid(format!("there is no format {name:?}")))
+}
+
+/// The format that is `named`, or else that of the content. A failure says whether the file is a
+/// picture all the same.
+pub(crate) fn choose<'a>(
+    registry: &'a Registry,
+    source: &Source,
+    named: Option<&str>,
+) -> Result<&'a dyn Format, (Error, bool)> {
+    match named {
+        Some(name) => by_name(registry, name).map_err(|error| (error, false)),
+        None => registry.detect(source).map_err(|error| name_foreign(error, source, registry)),
+    }
 }
 
 /// The format that shares the extension `name` and holds frames too, as APNG does for PNG.

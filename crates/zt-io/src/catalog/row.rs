@@ -41,6 +41,10 @@ pub(crate) enum Follows {
     Fps,
     Shards,
     Chunks,
+    /// `pack`, as the arrays' bytes one after another.
+    PackBytes,
+    /// `pack`, on a canvas that may read back with another number of channels.
+    PackRecolored,
 }
 
 /// One format of the catalog. As a [`Format`] it stands in for one that the build lacks, and names

@@ -50,7 +50,7 @@ macro_rules! movie {
 catalog! { |r, w|
     "npy" in "npy": Array, ["npy"], [0: b"\x93NUMPY"] => zt_npy::Npy::new();
     "npz" in "npz-rust": Arrays + Compress, ["npz"], [0: b"PK\x03\x04"] => zt_npz::Npz::new().compress(w.compress);
-    "lz4" in "lz4": Array, ["lz4"], [0: b"\x04\x22\x4d\x18"] => zt_lz4::Lz4::new();
+    "lz4" in "lz4": Array + PackBytes, ["lz4"], [0: b"\x04\x22\x4d\x18"] => zt_lz4::Lz4::new();
 
     "png" in "png-rust": Pictures + Level + Masks, ["png"], [0: b"\x89PNG"]
         => with(zt_image::Png::new().transform(r.transform), w.level, zt_image::Png::level);
@@ -59,9 +59,9 @@ catalog! { |r, w|
             .transform(r.transform).masks(r.masks || w.masks);
     "jpeg" in "jpeg-decode": Pictures + Quality, ["jpg", "jpeg", "jpe", "jfif", "mpo"], [0: b"\xff\xd8\xff"]
         => with(zt_image::Jpeg::new().transform(r.transform), w.quality, zt_image::Jpeg::quality);
-    "gif" in "gif": Pictures + Quality + Fps, ["gif"], [0: b"GIF8"]
+    "gif" in "gif": Pictures + Quality + Fps + PackRecolored, ["gif"], [0: b"GIF8"]
         => with(with(zt_image::Gif::new(), w.quality, zt_image::Gif::quality), w.fps, zt_image::Gif::fps).transform(r.transform);
-    "webp" in "webp": Pictures + Quality + Fps, ["webp"], [8: b"WEBP"]
+    "webp" in "webp": Pictures + Quality + Fps + PackRecolored, ["webp"], [8: b"WEBP"]
         => with(with(zt_image::Webp::new(), w.quality, zt_image::Webp::quality), w.fps, zt_image::Webp::fps).transform(r.transform);
     "tiff" in "tiff": Pictures + Compress + Level, ["tif", "tiff"], [0: b"II*\0", 0: b"MM\0*", 0: b"II+\0", 0: b"MM\0+"]
         => with(zt_image::Tiff::new().transform(r.transform), w.level.or(w.compress.then_some(6)), zt_image::Tiff::level);
@@ -75,7 +75,7 @@ catalog! { |r, w|
         => zt_heif::Heic::new().transform(r.transform);
     "bmp" in "bmp": Pictures, ["bmp"], [] => zt_image::Bmp::new().transform(r.transform);
     "dib" in "bmp": Pictures, ["dib"], [] => zt_image::Dib::new().transform(r.transform);
-    "ico" in "ico": Pictures, ["ico"], [] => zt_image::Ico::new().transform(r.transform);
+    "ico" in "ico": Pictures + PackRecolored, ["ico"], [] => zt_image::Ico::new().transform(r.transform);
     "pcx" in "pcx": Pictures, ["pcx"], [] => zt_image::Pcx::new().transform(r.transform);
     "pnm" in "pnm": Pictures, ["pnm", "ppm", "pgm", "pbm", "pam", "pfm"], [0: b"P4\n", 0: b"P5\n", 0: b"P6\n"]
         => zt_image::Pnm::new().transform(r.transform);

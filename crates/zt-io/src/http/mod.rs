@@ -14,11 +14,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use zt_core::{Context, Error, Result, Source};
+use zt_paths::without_secrets;
 
 use self::client::{Client, Session};
 pub(crate) use self::headers::Headers;
 use self::url::Url;
-use crate::secrets::without_secrets;
 
 /// Opens HTTP and HTTPS URLs, pre-signed S3 and GCS links included. A URL given to
 /// [`open`](crate::open) uses the defaults.

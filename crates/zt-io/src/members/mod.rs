@@ -9,7 +9,6 @@ use std::fmt;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use walkdir::WalkDir;
 use zt_core::{Context, Error, Result};
 
 pub use self::member::Member;
@@ -79,28 +78,17 @@ impl Members {
     /// The files under a folder, sorted by path, with links followed and hidden files left out.
     pub fn folder(path: impl AsRef<Path>) -> Self {
         let root = path.as_ref().to_owned();
-        let is_visible = |item: &walkdir::DirEntry| {
-            item.depth() == 0 || !item.file_name().as_encoded_bytes().starts_with(b".")
-        };
-        let walk = WalkDir::new(&root).follow_links(true).sort_by_file_name();
-        let found = walk.into_iter().filter_entry(is_visible).filter_map(move |item| {
+        let found = zt_paths::walk(&root, |_| false).map(move |item| {
             let (path, place) = match item {
-                Ok(item) if !item.file_type().is_file() => return None,
-                Ok(item) => (item.path().to_owned(), Place::File(item.into_path())),
-                Err(error) => {
-                    let (path, is_root) =
-                        (error.path().unwrap_or(&root).to_owned(), error.depth() == 0);
-                    // A link that loops has no cause, and its files are met under another name.
-                    let cause = Error::from(error.into_io_error()?).with_path(&path);
-                    if is_root || path.is_dir() {
-                        return Some(Err(cause));
-                    }
-                    (path, Place::Lost(cause))
-                }
+                Ok(path) => (path.clone(), Place::File(path)),
+                Err(error) => match error.path().filter(|path| *path != root && !path.is_dir()) {
+                    Some(file) => (file.to_owned(), Place::Lost(error)),
+                    None => return Err(error),
+                },
             };
             let parts = path.strip_prefix(&root).unwrap_or(&path).iter();
             let name = parts.map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/");
-            Some(Ok(Member { name, place }))
+            Ok(Member { name, place })
         });
         Self::new(found, None)
     }

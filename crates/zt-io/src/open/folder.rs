@@ -9,7 +9,7 @@ use zt_core::{Error, ErrorKind, Result};
 pub(super) fn find(failure: Error) -> Result<(PathBuf, Option<&'static str>)> {
     let Some(folder) = failure.path().filter(|path| path.is_dir()) else { return Err(failure) };
     #[cfg(feature = "zarr")]
-    if let Some(root) = zt_zarr::root_in(folder) {
+    if let Some(root) = zt_paths::zarr::root_in(folder) {
         return Ok((root, Some("zarr")));
     }
     match zt_shards::find_model(folder) {

@@ -73,13 +73,12 @@ mod series {
         }
     }
 
-    /// The members that a folder would show. macOS puts a hidden `._1.dcm` beside each slice that
-    /// it packs, which by its name would be a damaged slice.
+    /// The members that a folder would show.
     fn visible(members: Members, context: &Context) -> Result<Vec<Member>> {
         let (mut files, mut unpacked_bytes) = (Vec::new(), 0_u64);
         for member in members {
             let member = member?;
-            if member.name().rsplit('/').next().is_some_and(|last| last.starts_with('.')) {
+            if zt_paths::is_hidden(member.name()) {
                 continue;
             }
             // The members of a zip or a tar are all in memory at once.

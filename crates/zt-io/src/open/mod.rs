@@ -139,7 +139,7 @@ impl OpenOptions {
         if let Some(url) = input.as_location() {
             let is_store = self.format.as_deref() == Some("zarr");
             let open = |url: &str| self.remote.open(url, &self.context);
-            if let Some(root) = zt_zarr::root_at(url, is_store, open)? {
+            if let Some(root) = zt_paths::zarr::root_at(url, is_store, open)? {
                 return Ok(root);
             }
         }
@@ -191,14 +191,14 @@ impl OpenOptions {
     fn open_source(&self, source: &Source, format: Option<&str>) -> Result<Archive> {
         let open = || {
             let registry = self.configured();
-            let archive = match format {
-                Some(name) => catalog::by_name(&registry, name)?.open(source, &self.context)?,
-                None => {
-                    registry.open(source, &self.context).map_err(|error| match error.format() {
-                        None => catalog::name_foreign(error, source, &registry).0,
-                        Some(_) => error,
-                    })?
+            let found = catalog::choose(&registry, source, format).map_err(|(error, _)| error)?;
+            let claimed = source.name().and_then(|name| registry.by_extension(name));
+            let archive = match (format, claimed) {
+                // The registry remarks on an extension that misleads.
+                (None, Some(claimed)) if claimed.name() != found.name() => {
+                    registry.open(source, &self.context)?
                 }
+                _ => found.open(source, &self.context)?,
             };
             self.check()?;
             let format = archive.format().unwrap_or_default();
@@ -248,12 +248,7 @@ impl OpenOptions {
         registry: &'a Registry,
         source: &Source,
     ) -> Result<&'a dyn Format, (Error, bool)> {
-        match &self.format {
-            Some(name) => catalog::by_name(registry, name).map_err(|error| (error, false)),
-            None => registry
-                .detect(source)
-                .map_err(|error| catalog::name_foreign(error, source, registry)),
-        }
+        catalog::choose(registry, source, self.format.as_deref())
     }
 
     pub(crate) fn is_followed(&self, format: &str, group: Follows) -> bool {

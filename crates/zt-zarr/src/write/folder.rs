@@ -5,9 +5,9 @@ use std::io::{ErrorKind, Write};
 use std::path::Path;
 
 use zt_core::{Archive, Context, Error, Result};
+use zt_paths::zarr::root_in;
 
 use super::tree::store;
-use crate::root::root_in;
 
 /// Writes the store beside `path`, and then swaps it in. A link at `path` is followed.
 pub(crate) fn folder(

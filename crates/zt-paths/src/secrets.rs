@@ -1,7 +1,7 @@
 //! Keeping credentials out of messages.
 
 /// A URL without its query, fragment and user information, where credentials are kept. zt
-/// names a URL so in every message, and so should a log.
+/// names a URL so in every message.
 pub fn without_secrets(url: &str) -> String {
     let url = url.split(['?', '#']).next().unwrap_or_default();
     let (scheme, rest) = url.split_once("://").unwrap_or(("", url));

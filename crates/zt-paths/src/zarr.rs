@@ -1,4 +1,4 @@
-//! Finds the file by which a store is opened.
+//! Finds the file by which a Zarr store is opened.
 
 use std::io::ErrorKind::{NotFound, PermissionDenied};
 use std::path::{Path, PathBuf};
@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use zt_core::{Error, Result, Source};
 
 /// The files that mark the root of a store, the best one to open it by first.
-pub(crate) const ROOT_FILES: [&str; 4] = ["zarr.json", ".zmetadata", ".zarray", ".zgroup"];
+pub const ROOT_FILES: [&str; 4] = ["zarr.json", ".zmetadata", ".zarray", ".zgroup"];
 
 /// The file to open the store in `folder` by, if that is one.
 pub fn root_in(folder: &Path) -> Option<PathBuf> {
