@@ -1,6 +1,7 @@
 """A real local Ray instance with two workers gives what one process does."""
 
 import ipaddress
+import ntpath
 import os
 import pickle
 import shutil
@@ -11,14 +12,17 @@ import tarfile
 import tempfile
 import zipfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import ml_dtypes
 import numpy as np
 import pyarrow as pa
+import pyarrow.fs
 import pyarrow.parquet
 import pytest
 import zt
 from numpy.testing import assert_array_equal
+from zt import _ray_files
 
 # Runs first in each of Ray's Python processes, in case a later Ray finds another reason to call out.
 LOOPBACK_ONLY = """
@@ -189,6 +193,27 @@ def test_sound_in_a_tensor_column_is_not_padded(rows):
 
 def test_a_bad_file_raises_by_default(rows):
     assert "cut.png: damaged png" in rows["raised"]
+
+
+@pytest.mark.parametrize(
+    ("given", "listed"),
+    [
+        (r"C:\Users\me\.cache\photos", "C:/Users/me/.cache/photos"),
+        (r"\\server\share\.cache\photos", "//server/share/.cache/photos"),
+        ("D:\\", "D:"),
+    ],
+)
+def test_on_windows_only_what_is_below_the_folder_can_be_hidden(monkeypatch, given, listed):
+    class Windows(pa.fs.LocalFileSystem):
+        def get_file_info(self, asked):
+            if isinstance(asked, str):
+                return pa.fs.FileInfo(asked, pa.fs.FileType.Directory)
+            names = ["a.png", ".b.png", ".git/c.png", "more/d.png"]
+            return [pa.fs.FileInfo(f"{listed}/{name}", pa.fs.FileType.File) for name in names]
+
+    monkeypatch.setattr(_ray_files, "os", SimpleNamespace(sep="\\", path=ntpath))
+    files = _ray_files.list_files(given, Windows(), {})
+    assert [file["location"] for file in files] == [f"{listed}/a.png", f"{listed}/more/d.png"]
 
 
 def test_two_workers_ran_on_loopback(rows):

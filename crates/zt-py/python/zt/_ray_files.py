@@ -32,14 +32,14 @@ def list_files(path: str, filesystem: Any, stores: dict[str, Any]) -> list[dict[
         filesystem, location = pa.fs.LocalFileSystem(), path
     if isinstance(filesystem, pa.fs.LocalFileSystem):
         # A worker has another working directory, and shards are found only beside a real path.
-        store, location = "", os.path.abspath(location)
+        # pyarrow lists with forward slashes, on Windows too. In a bucket a backslash is only a letter.
+        store, location = "", os.path.abspath(location).replace(os.sep, "/")
     else:
         stores.setdefault(store, filesystem)
 
     found = [location]
     if filesystem.get_file_info(location).type == pa.fs.FileType.Directory:
-        # pyarrow lists with forward slashes, on Windows too.
-        folder = location.replace(os.sep, "/").strip("/")
+        folder = location.strip("/")
         depth = len(folder.split("/")) if folder else 0
         found = sorted(
             item.path
