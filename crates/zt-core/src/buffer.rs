@@ -230,8 +230,10 @@ impl fmt::Debug for Buffer {
     }
 }
 
+/// Its cause tells it from a limit that the caller could raise.
 pub(crate) fn no_memory(len: usize) -> Error {
     Error::new(ErrorKind::LimitExceeded, format!("out of memory: cannot allocate {len} bytes"))
+        .with_cause(std::io::Error::from(std::io::ErrorKind::OutOfMemory))
 }
 
 pub(crate) fn is_aligned(bytes: &[u8], alignment: usize) -> bool {

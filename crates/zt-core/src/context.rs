@@ -1,23 +1,18 @@
 //! The resources that a call may use.
 
-use std::cell::Cell;
 use std::fmt;
 use std::num::NonZero;
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use std::thread;
 
 use crate::buffer::Buffer;
+use crate::crew;
 use crate::error::contain_panic;
 use crate::findings::Findings;
 use crate::{Error, ErrorKind, Limits, Result};
 
 static CORES: LazyLock<usize> =
     LazyLock::new(|| thread::available_parallelism().map_or(1, NonZero::get));
-
-thread_local! {
-    /// Set while a thread shares a loop with others, so that nested loops do not oversubscribe.
-    static SHARING: Cell<bool> = const { Cell::new(false) };
-}
 
 /// The limits, threads and interrupt check of a call, and whether it salvages damaged files. An
 /// archive keeps the one that opened it.
@@ -58,7 +53,7 @@ impl Context {
     }
 
     /// Sets a check that long calls make between steps, from any of their threads. Once it
-    /// returns true they end with [`ErrorKind::Interrupted`].
+    /// returns true on one of them, they all end with [`ErrorKind::Interrupted`].
     #[must_use]
     pub fn with_interrupt(self, should_stop: impl Fn() -> bool + Send + Sync + 'static) -> Self {
         Self { interrupt: Some(Arc::new(should_stop)), ..self }
@@ -100,7 +95,7 @@ impl Context {
     /// How many threads may be used here: 1 inside a parallel [`for_each`](Self::for_each).
     pub fn threads(&self) -> usize {
         match self.threads {
-            _ if SHARING.get() => 1,
+            _ if crew::is_sharing() => 1,
             0 => *CORES,
             threads => threads,
         }
@@ -112,7 +107,7 @@ impl Context {
     /// If it asks to stop.
     pub fn check_interrupt(&self) -> Result<()> {
         match &self.interrupt {
-            Some(should_stop) if should_stop() => {
+            Some(should_stop) if should_stop() || crew::is_stopped() => {
                 Err(Error::new(ErrorKind::Interrupted, "interrupted"))
             }
             _ => Ok(()),
@@ -138,6 +133,10 @@ impl Context {
     /// If it is over the limit, and implausibly large for its file.
     pub fn check_streamed_bytes(&self, bytes: u64) -> Result<()> {
         self.limits.check_streamed(bytes, self.file_size)
+    }
+
+    pub(crate) fn check_total_bytes(&self, bytes: u64) -> Result<()> {
+        self.limits.check_total(bytes, self.file_size)
     }
 
     /// Allocates `len` zero bytes for decoded data.
@@ -167,21 +166,18 @@ impl Context {
         let queue = Mutex::new(Queue { items: items.enumerate(), failure: None });
         let lock = || queue.lock().unwrap_or_else(PoisonError::into_inner);
         let drain = || {
-            let _sharing = Sharing::begin();
             let next = || lock().next();
             while let Some((position, item)) = next() {
                 if let Err(error) = step(item) {
+                    if error.kind() == ErrorKind::Interrupted {
+                        crew::stop();
+                    }
                     lock().fail(position, error);
                 }
             }
         };
-        thread::scope(|scope| {
-            for _ in 1..threads {
-                // A thread that cannot start leaves its share to the others.
-                let _ = thread::Builder::new().spawn_scoped(scope, drain);
-            }
-            drain();
-        });
+        let check = || self.check_interrupt();
+        crew::share(threads, &drain, self.interrupt.is_some().then_some(&check))?;
         lock().failure.take().map_or(Ok(()), |(_, error)| Err(error))
     }
 
@@ -266,21 +262,6 @@ impl<I: Iterator> Queue<I> {
         if self.failure.as_ref().is_none_or(|(earlier, _)| position < *earlier) {
             self.failure = Some((position, error));
         }
-    }
-}
-
-struct Sharing;
-
-impl Sharing {
-    fn begin() -> Self {
-        SHARING.set(true);
-        Self
-    }
-}
-
-impl Drop for Sharing {
-    fn drop(&mut self) {
-        SHARING.set(false);
     }
 }
 

@@ -3,6 +3,7 @@
 mod cast;
 mod make;
 mod read;
+mod size;
 mod stream;
 
 use std::fmt;
@@ -246,7 +247,9 @@ impl Entry {
 
     /// Starts a pass over `view` of the elements.
     fn session(&self, view: &View, trust_mapping: bool) -> Result<Session> {
-        Session::new(self.readable_content()?.clone(), self.origin.clone(), view, trust_mapping)
+        let content = self.readable_content()?.clone();
+        self.check_pixels()?;
+        Session::new(content, self.origin.clone(), view, trust_mapping)
     }
 
     fn warnings(&self) -> Vec<Warning> {

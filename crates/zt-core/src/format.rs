@@ -1,12 +1,12 @@
 //! The trait that every file format implements.
 
-use std::io::Cursor;
 use std::path::Path;
 use std::sync::Arc;
 
 use crate::error::contain_panic;
 use crate::origin::Origin;
-use crate::save::{Sink, save_with};
+use crate::save::save_with;
+use crate::sink::{Memory, Sink};
 use crate::{Archive, Context, Error, Result, Source};
 
 /// How well a file's content matches a format.
@@ -90,9 +90,11 @@ pub trait Format: Send + Sync {
     /// # Errors
     /// As [`write`](Self::write).
     fn encode(&self, archive: &Archive, context: &Context) -> Result<Vec<u8>> {
-        let mut bytes = Cursor::new(Vec::new());
-        contain_panic(|| self.write(archive, &mut Sink::new(&mut bytes), context))?;
-        Ok(bytes.into_inner())
+        archive.check_total_bytes()?;
+        let mut memory = Memory::default();
+        let mut sink = Sink::new(&mut memory);
+        contain_panic(|| self.write(archive, &mut sink.watched(context), context))?;
+        Ok(memory.into_bytes())
     }
 
     /// Saves `archive` at `path`, which is replaced only once the new file is complete.
@@ -100,6 +102,7 @@ pub trait Format: Send + Sync {
     /// # Errors
     /// As [`write`](Self::write).
     fn save(&self, archive: &Archive, path: &Path, context: &Context) -> Result<()> {
-        save_with(path, |sink| self.write(archive, sink, context))
+        archive.check_total_bytes()?;
+        save_with(path, |sink| self.write(archive, &mut sink.watched(context), context))
     }
 }

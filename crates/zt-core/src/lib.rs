@@ -22,6 +22,7 @@ mod buffer;
 mod cast;
 mod checksum;
 mod context;
+mod crew;
 mod decoder;
 mod dtype;
 mod element;
@@ -42,8 +43,10 @@ mod reader;
 mod registry;
 mod save;
 mod selection;
+mod sink;
 mod source;
 mod tensor;
+mod total;
 mod verify;
 mod view;
 
@@ -85,5 +88,6 @@ pub mod codec {
     pub use crate::integrity::Verification;
     pub use crate::layout::{Compressed, Layout};
     pub use crate::reader::Reader;
-    pub use crate::save::{Sink, save_with};
+    pub use crate::save::{inherit_access, save_with};
+    pub use crate::sink::{Sink, stream_with};
 }

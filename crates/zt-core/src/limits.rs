@@ -17,6 +17,7 @@ pub struct Limits {
     header_bytes: u64,
     entries: u64,
     depth: u64,
+    pixels: u64,
 }
 
 impl Default for Limits {
@@ -28,7 +29,13 @@ impl Default for Limits {
 impl Limits {
     /// The default limits.
     pub const fn new() -> Self {
-        Self { decoded_bytes: None, header_bytes: 256 << 20, entries: 1 << 20, depth: 128 }
+        Self {
+            decoded_bytes: None,
+            header_bytes: 256 << 20,
+            entries: 1 << 22,
+            depth: 128,
+            pixels: u64::MAX,
+        }
     }
 
     /// The most that one read may allocate. By default 4 GiB, or four times the size of the file
@@ -44,7 +51,7 @@ impl Limits {
         Self { header_bytes: bytes, ..self }
     }
 
-    /// The most entries that an archive may list. By default 1,048,576.
+    /// The most entries that an archive may list. By default 4,194,304.
     #[must_use]
     pub const fn max_entries(self, entries: u64) -> Self {
         Self { entries, ..self }
@@ -54,6 +61,22 @@ impl Limits {
     #[must_use]
     pub const fn max_depth(self, depth: u64) -> Self {
         Self { depth, ..self }
+    }
+
+    /// The most pixels in a picture or a frame that is read, as it is stored and as it is resized.
+    /// A larger one still opens, and tells its shape. By default there is no such limit.
+    #[must_use]
+    pub const fn max_pixels(self, pixels: u64) -> Self {
+        Self { pixels, ..self }
+    }
+
+    /// Checks the size of a picture before it is decoded.
+    ///
+    /// # Errors
+    /// If it is over the limit.
+    pub fn check_pixels(&self, height: usize, width: usize) -> Result<()> {
+        let pixels = (height as u64).saturating_mul(width as u64);
+        check("the number of pixels", pixels, self.pixels, "pixels", "")
     }
 
     /// Checks the size of a header before it is read or built.
@@ -95,10 +118,20 @@ impl Limits {
     }
 
     /// Streaming needs no memory, but a tiny file must not keep it busy for days.
-    pub(crate) fn check_streamed(&self, bytes: u64, file_size: u64) -> Result<()> {
-        let most = DECODED_BYTES
+    fn max_streamed(&self, file_size: u64) -> u64 {
+        DECODED_BYTES
             .max(file_size.saturating_mul(STREAMED_EXPANSION))
-            .max(self.decoded_bytes.unwrap_or(0));
+            .max(self.decoded_bytes.unwrap_or(0))
+    }
+
+    pub(crate) fn check_total(&self, bytes: u64, file_size: u64) -> Result<()> {
+        let (what, most) =
+            ("the size in bytes of the entries together", self.max_streamed(file_size));
+        check(what, bytes, most, "decoded_bytes", "take fewer of them, or ")
+    }
+
+    pub(crate) fn check_streamed(&self, bytes: u64, file_size: u64) -> Result<()> {
+        let most = self.max_streamed(file_size);
         check("the decoded size in bytes", bytes, most, "decoded_bytes", "select a part, or ")
     }
 }

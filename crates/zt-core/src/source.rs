@@ -79,7 +79,15 @@ impl Source {
     /// # Errors
     /// If the file cannot be opened.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        Self::open_with(path.as_ref(), |file, size| {
+        Self::open_with(path, &Context::new())
+    }
+
+    /// As [`open`](Self::open), with the limits and the interrupt check that a pipe is read under.
+    ///
+    /// # Errors
+    /// If the file cannot be opened, or a pipe is longer than the limit on decoded bytes.
+    pub fn open_with(path: impl AsRef<Path>, context: &Context) -> Result<Self> {
+        Self::open_as(path.as_ref(), context, |file, size| {
             Ok(Self::new(Store::File(Arc::new(file)), size))
         })
     }
@@ -96,18 +104,22 @@ impl Source {
     /// If the file cannot be opened or mapped.
     #[allow(unsafe_code)]
     pub unsafe fn map(path: impl AsRef<Path>) -> Result<Self> {
-        Self::open_with(path.as_ref(), |file, _| {
+        Self::open_as(path.as_ref(), &Context::new(), |file, _| {
             // SAFETY: the caller's promise is the one that `Bytes::map` asks for.
             Ok(Self::from_bytes(unsafe { Bytes::map(&file) }?))
         })
     }
 
-    fn open_with(path: &Path, regular: impl FnOnce(File, u64) -> Result<Self>) -> Result<Self> {
+    fn open_as(
+        path: &Path,
+        context: &Context,
+        regular: impl FnOnce(File, u64) -> Result<Self>,
+    ) -> Result<Self> {
         let open = || {
             let file = File::open(path)?;
             let metadata = file.metadata()?;
             if !metadata.is_file() {
-                return Self::from_stream(file, &Context::new());
+                return Self::from_stream(file, context);
             }
             Ok(Self {
                 siblings: Siblings::OnDisk(Arc::default()),
@@ -150,6 +162,7 @@ impl Source {
         let mut bytes = Vec::new();
         while stream.by_ref().take(1 << 20).read_to_end(&mut bytes)? > 0 {
             context.check_decoded_bytes(bytes.len() as u64)?;
+            context.check_interrupt()?;
         }
         Ok(Self::from_bytes(bytes))
     }

@@ -36,6 +36,7 @@ impl Archive {
     pub fn verify(&self) -> Result<Report> {
         let context = Origin::context(self.origin.as_deref());
         let verify = || {
+            self.check_total_bytes()?;
             self.checks.iter().try_for_each(|check| check(context))?;
             verify_archive(self, context)
         };
@@ -57,7 +58,11 @@ fn verify_data(data: &Data, verification: &Verification<'_>) -> Result<Integrity
 fn verify_entry(entry: &Entry) -> Result<Integrity> {
     let decode_all = || entry.pieces()?.try_for_each(|piece| piece.map(drop));
     let verification = Verification { context: entry.context(), decode_all: &decode_all };
-    let outcome = entry.guard(|| verify_data(&entry.readable_content()?.data, &verification));
+    let outcome = entry.guard(|| {
+        let data = &entry.readable_content()?.data;
+        entry.check_pixels()?;
+        verify_data(data, &verification)
+    });
     outcome.or_else(|error| match error.kind() {
         ErrorKind::Unsupported | ErrorKind::LimitExceeded => Ok(Integrity::NotChecked(error)),
         _ => Err(error),

@@ -76,6 +76,6 @@ impl Format for Nifti {
                 Error::invalid("a compressed NIfTI file must end in .nii.gz").with_path(path)
             );
         }
-        save_with(path, |sink| self.write(archive, sink, context))
+        save_with(path, |sink| self.write(archive, &mut sink.watched(context), context))
     }
 }

@@ -3,6 +3,10 @@
 use zt_core::codec::{Decoder, Output, Verification};
 use zt_core::{Archive, Context, DType, Entry, Error, Index, Integrity, Kind, Result, Selection};
 
+/// How much a streamed read takes from one pass over the file.
+const PASS_BYTES: usize = 128 << 20;
+const MIN_PASS_ROWS: usize = 32;
+
 /// `stored * slope + intercept`, as `float32`.
 pub(crate) fn rescaled(stored: &Entry, scaling: Option<(f64, f64)>) -> Result<Entry> {
     let dtype = stored.dtype()?;
@@ -16,13 +20,17 @@ pub(crate) fn rescaled(stored: &Entry, scaling: Option<(f64, f64)>) -> Result<En
         return Err(Error::damaged("the header has a slope, but an intercept that is no number"));
     }
     let shape = stored.exact_shape()?;
-    let decoder = Rescaling { stored: stored.clone(), rank: shape.len(), slope, intercept };
+    let row_len = DType::F32.byte_len(shape.get(1..).unwrap_or_default())?;
+    let granule = (PASS_BYTES / row_len.max(1)).max(MIN_PASS_ROWS);
+    let decoder =
+        Rescaling { stored: stored.clone(), rank: shape.len(), granule, slope, intercept };
     Entry::decoded(stored.name(), DType::F32, &shape, decoder)
 }
 
 struct Rescaling {
     stored: Entry,
     rank: usize,
+    granule: usize,
     slope: f64,
     intercept: f64,
 }
@@ -34,7 +42,7 @@ impl Decoder for Rescaling {
 
     /// The first axis is the fastest in the file, so a few rows cost a pass over all of it.
     fn granule(&self) -> usize {
-        32
+        self.granule
     }
 
     fn decode(&self, output: &mut Output<'_>, _: &Context) -> Result<()> {

@@ -70,9 +70,10 @@ impl Format for Safetensors {
     }
 
     fn save(&self, archive: &Archive, path: &Path, context: &Context) -> Result<()> {
+        archive.check_total_bytes()?;
         match self.max_shard_bytes {
             Some(max_bytes) => shards::save(archive, path, max_bytes, context),
-            None => save_with(path, |sink| write::write(archive, sink)),
+            None => save_with(path, |sink| write::write(archive, &mut sink.watched(context))),
         }
     }
 }

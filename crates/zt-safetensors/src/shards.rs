@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use serde_json::{Map, Value as Json, json};
-use zt_core::codec::{Sink, save_with};
+use zt_core::codec::{Sink, inherit_access, save_with};
 use zt_core::{Archive, Attributes, Context, Error, Result};
 use zt_shards::ShardName;
 
@@ -63,14 +63,13 @@ pub(crate) fn save(
         let (shards, total) = split(archive, max_bytes)?;
         let mut stage = Stage::new(folder)?;
         if let ([only], true) = (&shards[..], given == single) {
-            stage.add(single, |sink| write(only, sink))?;
+            stage.add(single, |sink| write(only, &mut sink.watched(context)))?;
         } else {
             let mut weight_map = Map::new();
             for (number, shard) in (1..).zip(&shards) {
-                context.check_interrupt()?;
                 let file = ShardName { stem, number, count: shards.len(), extension: EXTENSION };
                 let file = file.to_string();
-                stage.add(&file, |sink| write(shard, sink))?;
+                stage.add(&file, |sink| write(shard, &mut sink.watched(context)))?;
                 let names = shard.entries().iter().map(|entry| entry.name().to_owned());
                 weight_map.extend(names.map(|name| (name, Json::from(file.as_str()))));
             }
@@ -106,11 +105,6 @@ impl<'a> Stage<'a> {
     fn add(&mut self, name: &str, write: impl FnOnce(&mut Sink<'_>) -> Result<()>) -> Result<()> {
         let (staged, shown) = (self.hidden.path().join("new").join(name), self.folder.join(name));
         save_with(&staged, |sink| write(sink).map_err(|error| error.with_path(&shown)))?;
-        if let Ok(old) = fs::metadata(&shown)
-            && old.is_file()
-        {
-            fs::set_permissions(&staged, old.permissions())?;
-        }
         self.names.push(name.to_owned());
         Ok(())
     }
@@ -125,6 +119,12 @@ impl<'a> Stage<'a> {
             if item.file_name().to_str().is_some_and(&is_old) && !item.file_type()?.is_dir() {
                 moves.push((item.path(), old.join(item.file_name())));
             }
+        }
+        // Another number of shards has other names, and takes after any of the old files.
+        let files = moves.iter().map(|(path, _)| path).filter(|path| path.is_file());
+        for (name, any) in self.names.iter().zip(files.cycle()) {
+            let namesake = self.folder.join(name);
+            inherit_access(if namesake.is_file() { &namesake } else { any }, &new.join(name))?;
         }
         moves.extend(self.names.iter().map(|name| (new.join(name), self.folder.join(name))));
         for (done, (from, to)) in moves.iter().enumerate() {

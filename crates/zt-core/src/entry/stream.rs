@@ -3,17 +3,22 @@
 use std::fmt;
 use std::io::Write;
 use std::iter::FusedIterator;
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::Entry;
+use crate::buffer::Buffer;
 use crate::indices::Indices;
-use crate::read::{Cuts, Session, to_little_endian};
+use crate::read::{Cuts, Session, rows_ahead, to_little_endian};
 use crate::view::View;
-use crate::{Bytes, Error, Result, Tensor};
+use crate::{Axis, Bytes, Error, ErrorKind, Result, Tensor};
 
 /// Streaming.
 impl Entry {
-    /// Reads `rows` positions of axis 0 at a time, in constant memory. The last batch may be shorter.
+    /// Reads `rows` positions of axis 0 at a time, in bounded memory. The last batch may be shorter.
+    ///
+    /// Rows that are stored together, as in Fortran order or in a tall chunk, are read ahead: up to
+    /// 256 MiB of them, or a quarter of them up to 1 GiB, within the limit on decoded bytes.
     ///
     /// # Errors
     /// If the entry is unreadable or has no axes, or `rows` is zero.
@@ -50,7 +55,11 @@ pub struct Batches {
     view: Arc<View>,
     rows: usize,
     /// The rows not read yet.
-    left: std::ops::Range<usize>,
+    left: Range<usize>,
+    /// How many rows are read at once: a multiple of `rows`.
+    ahead: usize,
+    /// The rows that were read ahead, and their bytes.
+    held: Option<(Range<usize>, Bytes)>,
 }
 
 impl Batches {
@@ -64,17 +73,64 @@ impl Batches {
             return Err(Error::invalid("a batch needs at least one row"));
         }
         let session = entry.session(&view, false)?;
-        Ok(Self { entry: entry.clone(), session, view, rows, left: 0..len })
+        // The decoders of frames go on from where they stopped, and a player wants the first soon.
+        let ahead = if entry.stored_axes()?.first() == Some(&Axis::Frame) {
+            rows
+        } else {
+            rows_ahead(&session.content, &session.axes(&view)?, view.kept[0], entry.context())?
+        };
+        let ahead = ahead.max(1).next_multiple_of(rows);
+        Ok(Self { entry: entry.clone(), session, view, rows, left: 0..len, ahead, held: None })
+    }
+
+    /// The next `len` rows, or as many as are left.
+    fn part(&self, len: usize) -> View {
+        let mut view = View::clone(&self.view);
+        let (axis, len) = (view.kept[0], len.min(self.left.len()));
+        view.axes[axis] = view.axes[axis].pick(&Indices::stepped(self.left.start, 1, len));
+        view
+    }
+
+    fn read(&mut self, view: &View) -> Result<Bytes> {
+        self.session.read(&self.session.axes(view)?)
+    }
+
+    /// The next `len` rows out of those read ahead; `None` if they are to be read by themselves.
+    fn take_held(&mut self, len: usize) -> Result<Option<Bytes>> {
+        let start = self.left.start;
+        self.held.take_if(|(rows, _)| rows.end == start);
+        if self.held.is_none() && self.ahead.min(self.left.len()) > len {
+            match self.read(&self.part(self.ahead)) {
+                Ok(bytes) => {
+                    self.held = Some((start..start + self.ahead.min(self.left.len()), bytes))
+                }
+                Err(error) if matches!(error.kind(), ErrorKind::Io | ErrorKind::Interrupted) => {
+                    return Err(error);
+                }
+                // The rows before the damage may be whole, and fewer may fit in memory.
+                Err(_) => {
+                    self.ahead =
+                        (self.ahead / 2).next_multiple_of(self.rows).min(self.ahead - self.rows)
+                }
+            }
+        }
+        let Some((rows, bytes)) = &self.held else { return Ok(None) };
+        let row_len = bytes.len() / rows.len();
+        // A copy, so that a batch that is kept does not keep all the others.
+        let batch = Buffer::copy_of(&bytes[(start - rows.start) * row_len..][..len * row_len])?;
+        Ok(Some(batch.into()))
     }
 
     fn read_next(&mut self) -> Result<Tensor> {
         let len = self.rows.min(self.left.len());
-        let mut view = View::clone(&self.view);
-        let axis = view.kept[0];
-        view.axes[axis] = view.axes[axis].pick(&Indices::stepped(self.left.start, 1, len));
+        let view = self.part(len);
+        let bytes = match self.take_held(len)? {
+            Some(bytes) => bytes,
+            None => self.read(&view)?,
+        };
         self.left.start += len;
-        let bytes = self.session.read(&self.session.axes(&view)?)?;
         if self.left.is_empty() {
+            self.held = None;
             self.session.finish()?;
         }
         let tensor = Tensor::from_bytes(self.session.content.dtype.clone(), &view.shape(), bytes)?;

@@ -134,6 +134,22 @@ impl Content {
             .ok_or_else(|| Error::invalid("the selection is larger than any array can be"))
     }
 
+    /// The content that any casts start from.
+    pub(crate) fn uncast(&self) -> &Self {
+        match &self.data {
+            Data::Cast(cast) => cast.source.uncast(),
+            _ => self,
+        }
+    }
+
+    /// How many uncompressed bytes of a source the elements span.
+    pub(crate) fn plain_len(&self) -> u64 {
+        match &self.data {
+            Data::Raw(raw) if !raw.is_compressed() => raw.extent,
+            _ => 0,
+        }
+    }
+
     pub(crate) fn place(&self) -> Place {
         match &self.data {
             Data::Raw(raw) => raw.place(),

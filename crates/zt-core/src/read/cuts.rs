@@ -10,6 +10,34 @@ const PIECE_BYTES: usize = 2 << 20;
 /// For orders in which every piece takes a pass over the storage.
 const SCATTERED_PIECE_BYTES: usize = 128 << 20;
 
+/// Rows that are stored together are read together, in a few passes if they are larger than the
+/// least of these, and in more only if a pass would hold more than the most.
+const PASSES: usize = 4;
+const MIN_AHEAD_BYTES: usize = 256 << 20;
+const MAX_AHEAD_BYTES: usize = 1 << 30;
+
+/// How many positions of `axis`, the first that has several, to read at once so that going through
+/// all of them decodes nothing more than a few times.
+pub(crate) fn rows_ahead(
+    content: &Content,
+    axes: &[Indices],
+    axis: usize,
+    context: &Context,
+) -> Result<usize> {
+    let (len, stored) = (content.byte_len(axes)?, content.uncast());
+    if len == 0 || stored.dtype.block_len() > 1 {
+        return Ok(1);
+    }
+    let granule = match &stored.data {
+        Data::Raw(raw) => raw.granule(axes, axis),
+        Data::Decoded(decoder) if axis == 0 => decoder.granule(),
+        _ => 1,
+    };
+    let (granule, row_len) = (granule.min(axes[axis].len()), len / axes[axis].len());
+    let budget = (granule * row_len).div_ceil(PASSES).clamp(MIN_AHEAD_BYTES, MAX_AHEAD_BYTES);
+    Ok(granule.min(budget.min(context.max_decoded_bytes()) / row_len))
+}
+
 /// The pieces of a selection, in C order.
 pub(crate) struct Cuts {
     axes: Vec<Indices>,

@@ -13,7 +13,7 @@ mod target;
 mod transpose;
 
 pub(crate) use content::{Content, Data};
-pub(crate) use cuts::Cuts;
+pub(crate) use cuts::{Cuts, rows_ahead};
 pub(crate) use raw::Place;
 pub(crate) use session::Session;
 pub(crate) use swap::to_little_endian;

@@ -19,6 +19,9 @@ const MAX_TURNED_BYTES: usize = 256 << 20;
 /// The least that is worth a thread.
 const MIN_TURNED_PART: usize = 1 << 20;
 
+/// Shorter runs are read along with the gaps between them, or cost a call each.
+const MIN_RUN_BYTES: u64 = 16 << 10;
+
 /// Where elements lie: the address of the first, and the strides.
 pub(crate) type Place = ((usize, u64), Vec<u64>);
 
@@ -26,7 +29,7 @@ pub(crate) struct Raw {
     layout: Layout,
     strides: Vec<u64>,
     /// The bytes from the first element to the end of the last.
-    extent: u64,
+    pub(super) extent: u64,
     swap: Option<Swap>,
 }
 
@@ -72,6 +75,18 @@ impl Raw {
     /// Whether reading in C order moves through the storage in one direction.
     pub(super) fn is_sequential(&self) -> bool {
         self.strides.is_sorted_by(|a, b| a >= b)
+    }
+
+    /// How many positions of `axis` cost little more to read together than one of them does.
+    pub(super) fn granule(&self, axes: &[Indices], axis: usize) -> usize {
+        let stride = self.strides[axis];
+        let is_interleaved =
+            axes.iter().zip(&self.strides).any(|(other, &wider)| other.len() > 1 && wider > stride);
+        if self.is_compressed() && (is_interleaved || !axes.iter().all(Indices::is_ascending)) {
+            // Every step back starts the stream again.
+            return usize::MAX;
+        }
+        if is_interleaved && stride > 0 { MIN_RUN_BYTES.div_ceil(stride) as usize } else { 1 }
     }
 
     fn is_most_of_storage(&self) -> bool {

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::file::Closed;
 use super::{Siblings, Source, Store};
-use crate::{Error, Result};
+use crate::{Context, Error, Result};
 
 /// A model may have a file for every tensor, and a process as few as 256 descriptors.
 const MAX_OPEN_SIBLINGS: usize = 64;
@@ -77,7 +77,7 @@ impl Source {
             // SAFETY: the promise made to `Source::map` covers the files that this one refers to.
             Store::Memory(bytes) if bytes.is_mapped() => unsafe { Self::map(path) },
             _ if opened.fetch_add(1, Ordering::Relaxed) < MAX_OPEN_SIBLINGS => Self::open(path),
-            _ => Self::open_with(&path, |file, size| {
+            _ => Self::open_as(&path, &Context::new(), |file, size| {
                 Ok(Self::new(Store::Closed(Arc::new(Closed::new(target, &file)?)), size))
             }),
         }

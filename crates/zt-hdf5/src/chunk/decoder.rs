@@ -107,6 +107,8 @@ impl Decoder for Chunked {
         let context = verification.context();
         let chunks = self.chunks(context)?;
         let numbers: Vec<usize> = chunks.iter().map(|chunk| chunk.number).collect();
+        // Any number of chunks may name the same few stored bytes.
+        context.check_streamed_bytes(numbers.len().saturating_mul(self.grid.chunk_len) as u64)?;
         zt_chunks::decode_each(self, &numbers, context)?;
         let is_checked =
             !chunks.is_empty() && chunks.iter().all(|chunk| self.pipeline.checks(chunk));
