@@ -16,6 +16,15 @@ pub trait Player: Send + 'static {
     /// If the frame cannot be decoded.
     fn advance(&mut self, context: &Context) -> Result<&[u8]>;
 
+    /// Decodes the next frame to see that it is whole, and need not draw it. Once this is called,
+    /// [`advance`](Self::advance) is not.
+    ///
+    /// # Errors
+    /// If the frame cannot be decoded.
+    fn check(&mut self, context: &Context) -> Result<()> {
+        self.advance(context).map(drop)
+    }
+
     /// After [`advance`](Self::advance) has failed, moves to the next frame that owes nothing to
     /// those before it, and returns its index. By default there is none.
     fn recover(&mut self) -> Option<usize> {
@@ -45,7 +54,7 @@ impl Picture {
         start: impl Fn(&Context) -> Result<P> + Send + Sync + 'static,
     ) -> Result<Entry> {
         let stack = Stack::new(self, transform, delays.len())?;
-        let animation = Animation::new(stack.conversion.clone(), stack.count > 1, None, start);
+        let animation = Animation::new(stack.clone(), stack.count > 1, None, start);
         Ok(with_delays(stack.entry(animation)?, delays))
     }
 
@@ -76,9 +85,9 @@ impl Picture {
                 (count, end) = (stated, Some((count, refusal)));
             }
         }
-        let conversion = Stack::new(self, transform, count)?.conversion;
-        let animation = Animation::new(conversion.clone(), true, end, start);
-        let entry = frames_entry(&conversion, count, animation)?;
+        let stack = Stack::new(self, transform, count)?;
+        let animation = Animation::new(stack.clone(), true, end, start);
+        let entry = frames_entry(&stack.conversion, count, animation)?;
         Ok(entry.with_row_attributes([("delays", delays)].into_iter().collect()))
     }
 }
@@ -96,6 +105,7 @@ type Start = dyn Fn(&Context) -> Result<Box<dyn Player>> + Send + Sync;
 
 struct Animation {
     conversion: Conversion,
+    count: usize,
     has_frame_axis: bool,
     /// The first frame that is not there, and what a read of it or a later one fails with.
     end: Option<(usize, Error)>,
@@ -104,13 +114,13 @@ struct Animation {
 
 impl Animation {
     fn new<P: Player>(
-        conversion: Conversion,
+        Stack { conversion, count }: Stack,
         has_frame_axis: bool,
         end: Option<(usize, Error)>,
         start: impl Fn(&Context) -> Result<P> + Send + Sync + 'static,
     ) -> Self {
         let start = move |context: &Context| Ok(Box::new(start(context)?) as Box<dyn Player>);
-        Self { conversion, has_frame_axis, end, start: Box::new(start) }
+        Self { conversion, count, has_frame_axis, end, start: Box::new(start) }
     }
 }
 
@@ -145,14 +155,14 @@ impl Playback {
                         self.last_good.insert(copy).copy_from_slice(canvas);
                     }
                     if frame == index {
-                        return conversion.apply(canvas, slot, context);
+                        return conversion.apply_sparingly(canvas, slot, context);
                     }
                 }
                 Err(error) => self.pass_over(frame, error, context)?,
             }
         }
         match &self.last_good {
-            Some(canvas) => conversion.apply(canvas, slot, context),
+            Some(canvas) => conversion.apply_sparingly(canvas, slot, context),
             None => conversion.fill_partly(slot, context, |_| Ok(Some(0..0))),
         }
     }
@@ -176,6 +186,7 @@ impl Decoder for Animation {
     }
 
     fn decode(&self, output: &mut Output<'_>, context: &Context) -> Result<()> {
+        self.conversion.check_pixels(context)?;
         context.check_decoded_bytes(self.conversion.stored().byte_len()? as u64)?;
         let bounds = if self.has_frame_axis { output.rows().bounds() } else { 0..1 };
         if let Some((_, error)) = self.end.as_ref().filter(|(end, _)| bounds.end > *end) {
@@ -195,7 +206,21 @@ impl Decoder for Animation {
     }
 
     fn verify(&self, verification: &Verification<'_>) -> Result<Integrity> {
-        verification.decode_all()?;
+        let context = verification.context();
+        if !self.conversion.is_huge() {
+            verification.decode_all()?;
+        } else if let Some((_, error)) = &self.end {
+            return Err(error.clone());
+        } else {
+            self.conversion.check_pixels(context)?;
+            let frame_len = self.conversion.stored().byte_len()? as u64;
+            context.check_streamed_bytes(frame_len.saturating_mul(self.count as u64))?;
+            let mut player = (self.start)(context)?;
+            for _ in 0..self.count {
+                context.check_interrupt()?;
+                player.check(context)?;
+            }
+        }
         Ok(self.conversion.stored().integrity())
     }
 }

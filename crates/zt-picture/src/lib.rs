@@ -7,6 +7,7 @@
 mod animation;
 mod convert;
 mod frames;
+mod huge;
 mod picture;
 mod region;
 mod still;
@@ -16,6 +17,7 @@ mod transformed;
 pub use animation::{Missing, Player, with_delays};
 pub use convert::Conversion;
 pub use frames::{Stack, chosen_frame};
+pub use huge::PutRows;
 pub use picture::{Model, Orientation, Picture};
 pub use region::Region;
 pub use transform::{Color, Filter, Float, Request, Transform};

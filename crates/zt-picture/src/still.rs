@@ -5,8 +5,9 @@ use std::ops::Range;
 use zt_core::codec::{Buffer, Decoder, Output, Verification};
 use zt_core::{Context, Entry, Error, ErrorKind, Integrity, Result};
 
-use crate::convert::Conversion;
+use crate::convert::{Bands, Conversion};
 use crate::frames::Stack;
+use crate::huge::PutRows;
 use crate::picture::Picture;
 use crate::region::covers;
 use crate::transform::Transform;
@@ -42,7 +43,24 @@ impl Conversion {
         decode: impl Fn(&mut [u8], &mut Range<usize>, &Context) -> Result<()> + Send + Sync + 'static,
     ) -> Result<Entry> {
         let stack = Stack { conversion: self, count: 1 };
-        stack.entry(Still { stack: stack.clone(), decode: Box::new(decode) })
+        stack.entry(Still { stack: stack.clone(), decode: Box::new(decode), stream: None })
+    }
+
+    /// As [`still_by_rows`](Self::still_by_rows), for a decoder that can also `stream` the rows
+    /// without holding them, so that a huge picture is shrunk and verified in little memory. Unless
+    /// they come `in_order`, from the top down, they serve only to verify.
+    ///
+    /// # Errors
+    /// As [`still_by_rows`](Self::still_by_rows).
+    pub fn streamed_still(
+        self,
+        decode: impl Fn(&mut [u8], &mut Range<usize>, &Context) -> Result<()> + Send + Sync + 'static,
+        in_order: bool,
+        stream: impl Fn(&mut PutRows<'_>, &Context) -> Result<()> + Send + Sync + 'static,
+    ) -> Result<Entry> {
+        let stream = self.is_huge().then(|| Stream { in_order, rows: Box::new(stream) });
+        let stack = Stack { conversion: self, count: 1 };
+        stack.entry(Still { stack: stack.clone(), decode: Box::new(decode), stream })
     }
 }
 
@@ -51,6 +69,15 @@ type Decode = dyn Fn(&mut [u8], &mut Range<usize>, &Context) -> Result<()> + Sen
 struct Still {
     stack: Stack,
     decode: Box<Decode>,
+    /// Only for a huge picture.
+    stream: Option<Stream>,
+}
+
+type StreamRows = dyn Fn(&mut PutRows<'_>, &Context) -> Result<()> + Send + Sync;
+
+struct Stream {
+    in_order: bool,
+    rows: Box<StreamRows>,
 }
 
 /// Damage, and the rows of the decoder's input that it has left alone.
@@ -67,8 +94,13 @@ impl Still {
         rows: Range<usize>,
         context: &Context,
     ) -> Result<Option<Loss>> {
+        let conversion = &self.stack.conversion;
+        conversion.check_pixels(context)?;
+        if self.fill_in_bands(output, context)? {
+            return Ok(None);
+        }
         let mut loss = None;
-        self.stack.conversion.fill_partly(output, context, |pixels| {
+        conversion.fill_partly(output, context, |pixels| {
             let mut intact = 0..0;
             match (self.decode)(pixels, &mut intact, context) {
                 Err(error) if error.kind() == ErrorKind::Damaged && !error.is_panic() => {
@@ -81,11 +113,50 @@ impl Still {
         Ok(loss)
     }
 
+    /// Returns whether it did: only a huge picture is worth it, and damage needs all the rows.
+    fn fill_in_bands(&self, output: &mut [u8], context: &Context) -> Result<bool> {
+        let conversion = &self.stack.conversion;
+        let stream = self.stream.as_ref().filter(|stream| stream.in_order);
+        let bands = match stream {
+            Some(_) => Bands::new(conversion, context)?,
+            None => conversion.bands_after_decoding(context)?,
+        };
+        let Some(mut bands) = bands else { return Ok(false) };
+        match self.put_rows(stream, &mut |rows| bands.push(rows, context), context) {
+            Ok(()) => bands.finish(output, context).map(|()| true),
+            Err(error) if error.kind() != ErrorKind::Damaged => Err(error),
+            // A crop may lie within the rows that are whole.
+            Err(_)
+                if context.salvages()
+                    || conversion.needed().height < conversion.stored().height =>
+            {
+                Ok(false)
+            }
+            Err(error) => context.salvage(error, "").map(|()| false),
+        }
+    }
+
+    fn put_rows(
+        &self,
+        stream: Option<&Stream>,
+        put: &mut PutRows<'_>,
+        context: &Context,
+    ) -> Result<()> {
+        let len = self.stack.conversion.input().byte_len()?;
+        if let Some(stream) = stream {
+            context.check_streamed_bytes(len as u64)?;
+            return (stream.rows)(put, context);
+        }
+        let mut pixels = context.allocate(len)?;
+        (self.decode)(&mut pixels, &mut (0..0), context)?;
+        put(&pixels)
+    }
+
     /// Passes over a loss that `rows` of the result do not depend on, and else asks for salvage.
     fn judge(&self, loss: &Loss, rows: Range<usize>, context: &Context) -> Result<()> {
         let Loss { error, intact } = loss;
         let conversion = &self.stack.conversion;
-        let (top, height) = (conversion.input_top(), conversion.input().height);
+        let (top, height) = (conversion.input_region().top, conversion.input().height);
         let lost: Vec<String> = [0..intact.start, intact.end..height]
             .into_iter()
             .filter(|rows| !rows.is_empty())
@@ -142,6 +213,12 @@ impl Decoder for Still {
     }
 
     fn verify(&self, verification: &Verification<'_>) -> Result<Integrity> {
-        self.stack.verify(verification)
+        let (conversion, context) = (&self.stack.conversion, verification.context());
+        if !conversion.is_huge() {
+            return self.stack.verify(verification);
+        }
+        conversion.check_pixels(context)?;
+        self.put_rows(self.stream.as_ref(), &mut |_| Ok(()), context)?;
+        Ok(conversion.stored().integrity())
     }
 }

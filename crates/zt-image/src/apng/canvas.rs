@@ -9,7 +9,7 @@ use zt_core::{Context, Entry, Result, Source};
 use zt_picture::{Color, Conversion, Missing, Model, Picture, Player, Request, Transform};
 
 use super::control::{self, Frame};
-use crate::png::decoder::read_image;
+use crate::png::decoder::{read_image, stream_image};
 use crate::png::header::Header;
 
 /// A file's frames, and the canvas that they are drawn on.
@@ -184,6 +184,17 @@ impl Player for Canvas {
         }
         self.next += 1;
         Ok(&self.pixels)
+    }
+
+    fn check(&mut self, context: &Context) -> Result<()> {
+        let Film { source, header, frames, .. } = &*self.film;
+        let Frame { control, place } = frames[self.next];
+        if self.next == 0 {
+            Header::check_chunks(source, place.offset, context)?;
+        }
+        self.next += 1;
+        let size = (header, control.height as usize, control.width as usize);
+        stream_image(source, place, size, &mut |_| Ok(()), context)
     }
 
     fn recover(&mut self) -> Option<usize> {

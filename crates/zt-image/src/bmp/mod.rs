@@ -6,9 +6,12 @@ mod pixels;
 mod rle;
 mod write;
 
+use std::ops::Range;
+use std::sync::Arc;
+
 use zt_core::codec::{Confidence, Sink};
 use zt_core::{Archive, Context, Error, Format, Result, Source};
-use zt_picture::Request;
+use zt_picture::{Conversion, Request};
 
 pub(crate) use self::header::Header;
 use self::header::SIGNATURE;
@@ -125,13 +128,26 @@ impl Format for Dib {
 
 fn open(header: Header, source: &Source, transform: Transform) -> Result<Archive> {
     let picture = header.picture(Request::of(transform).color == Some(Color::Index));
-    let source = source.clone();
-    let entry = picture.still_by_rows(transform, move |pixels, intact, context| {
-        let end = header.decode(&source, pixels, intact)?;
-        if !header.has_profile && source.size() > end + MAX_PADDING {
-            remark_trailing(&source, end, context);
-        }
-        Ok(())
+    let (conversion, has_runs) = (Conversion::new(&picture, transform)?, header.has_runs);
+    let file = Arc::new((header, source.clone()));
+    let streamed = file.clone();
+    let decode = move |pixels: &mut [u8], intact: &mut Range<usize>, context: &Context| {
+        let (header, source) = &*file;
+        header.decode(source, pixels, intact).map(|end| check_end(header, source, end, context))
+    };
+    // Without runs, the file is about as large as the picture.
+    if !has_runs {
+        return Ok(conversion.still_by_rows(decode)?.into());
+    }
+    let entry = conversion.streamed_still(decode, true, move |put, context| {
+        let (header, source) = &*streamed;
+        header.stream(source, put, context).map(|end| check_end(header, source, end, context))
     })?;
     Ok(entry.into())
+}
+
+fn check_end(header: &Header, source: &Source, end: u64, context: &Context) {
+    if !header.has_profile && source.size() > end + MAX_PADDING {
+        remark_trailing(source, end, context);
+    }
 }

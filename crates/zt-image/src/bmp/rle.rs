@@ -12,16 +12,17 @@ const END_OF_LINE: u8 = 0;
 const END_OF_BITMAP: u8 = 1;
 const DELTA: u8 = 2;
 
-/// Decodes up to the end marker, in a file of `len` bytes. Pixels that the runs skip are zero.
+/// Decodes up to the end marker, in a file of `len` bytes, and keeps `rows`, which are counted from
+/// the top. Pixels that the runs skip are zero.
 pub(super) fn decode(
     header: &Header,
     stream: &mut Stream,
     len: u64,
-    pixels: &mut [u8],
+    (rows, pixels): (Range<usize>, &mut [u8]),
     intact: &mut Range<usize>,
 ) -> Result<()> {
     pixels.fill(0);
-    let mut pen = Pen { header, pixels, x: 0, y: 0 };
+    let mut pen = Pen { header, rows, pixels, x: 0, y: 0 };
     let mut literal = [0; 3 * 256];
     // The end marker may be missing, or cut in half.
     while !(pen.is_done() && stream.position() + 2 > len) {
@@ -62,6 +63,7 @@ pub(super) fn decode(
 /// The place of the next pixel, with rows counted in the order that they are stored.
 struct Pen<'a> {
     header: &'a Header,
+    rows: Range<usize>,
     pixels: &'a mut [u8],
     x: usize,
     y: usize,
@@ -80,7 +82,11 @@ impl Pen<'_> {
         if run.start > width.next_multiple_of(8) {
             return Err(Error::damaged("the runs of a row go past its end"));
         }
-        let row_start = width * if top_down { self.y } else { height - 1 - self.y };
+        let row = if top_down { self.y } else { height - 1 - self.y };
+        if !self.rows.contains(&row) {
+            return Ok(&mut []);
+        }
+        let row_start = width * (row - self.rows.start);
         let offset = |x: usize| (row_start + x.min(width)) * bits.div_ceil(8);
         Ok(&mut self.pixels[offset(run.start)..offset(run.end)])
     }

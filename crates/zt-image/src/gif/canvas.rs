@@ -12,7 +12,7 @@ use super::blocks::{Disposal, Frame};
 use super::lzw::Decompressor;
 use super::screen::Screen;
 use crate::scanline::BLACK;
-use zt_picture::Player;
+use zt_picture::{Player, PutRows};
 
 /// How many indices are decoded at once, at least; LZW is slow on short pieces.
 const BAND_LEN: usize = 128 << 10;
@@ -69,6 +69,11 @@ impl<const N: usize> Player for Canvas<N> {
         draw::<N>(&self.screen, number, &mut self.pixels, &mut (0..0))?;
         self.next += 1;
         Ok(&self.pixels)
+    }
+
+    fn check(&mut self, context: &Context) -> Result<()> {
+        self.next += 1;
+        self.screen.each_row(&self.screen.frames[self.next - 1], &mut |_| Ok(()), context)
     }
 
     fn recover(&mut self) -> Option<usize> {
@@ -163,6 +168,26 @@ pub(super) fn draw<const N: usize>(
         outcome?;
     }
     Ok(())
+}
+
+/// As [`draw`] for the first frame, a row at a time. Those of an interlaced one are out of order.
+pub(super) fn stream<const N: usize>(
+    screen: &Screen,
+    put: &mut PutRows<'_>,
+    context: &Context,
+) -> Result<()> {
+    let frame = &screen.frames[0];
+    let colors: [[u8; N]; 256] = std::array::from_fn(|index| color(frame, index as u8));
+    let blank = vec![colors[usize::from(frame.transparent.unwrap_or(0))]; screen.width];
+    let drawn = if frame.columns.is_empty() { 0..0 } else { frame.rows.clone() };
+    (0..drawn.start).try_for_each(|_| put(blank.as_flattened()))?;
+    let mut row = blank.clone();
+    let mut put_indices = |indices: &[u8]| {
+        paint(indices, &colors, None, &mut row[frame.columns.clone()]);
+        put(row.as_flattened())
+    };
+    screen.each_row(frame, &mut put_indices, context)?;
+    (drawn.end..screen.height).try_for_each(|_| put(blank.as_flattened()))
 }
 
 fn paint<const N: usize>(

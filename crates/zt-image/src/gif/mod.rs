@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use zt_core::codec::{Confidence, Sink};
 use zt_core::{Archive, Context, DType, Entry, Format, Result, Source};
-use zt_picture::Request;
+use zt_picture::{Conversion, Request};
 
 use self::canvas::Canvas;
 use self::screen::Screen;
@@ -113,13 +113,16 @@ fn entry<const N: usize>(
     context: &Context,
 ) -> Result<Entry> {
     let has_lost_frame = screen.has_lost_frame;
+    let screen = Arc::new(screen);
     if screen.frames.len() == 1 && !has_lost_frame {
-        return picture.still_by_rows(transform, move |pixels, intact, _| {
-            canvas::draw::<N>(&screen, 0, pixels, intact)
-        });
+        let (streamed, in_order) = (screen.clone(), !screen.frames[0].is_interlaced);
+        return Conversion::new(picture, transform)?.streamed_still(
+            move |pixels, intact, _| canvas::draw::<N>(&screen, 0, pixels, intact),
+            in_order,
+            move |put, context| canvas::stream::<N>(&streamed, put, context),
+        );
     }
     let delays = screen.frames.iter().map(|frame| f64::from(frame.centiseconds) / 100.0).collect();
-    let screen = Arc::new(screen);
     let start = move |context: &Context| Canvas::<N>::new(screen.clone(), context);
     if has_lost_frame {
         return picture.cut_animation(transform, delays, None, context, start);

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use zt_core::{Context, Error, ErrorKind, Result, Source};
+use zt_picture::PutRows;
 
 use super::blocks::{
     Control, EXTENSION, Frame, IMAGE, TRAILER, has_signature, read_frame, read_length,
@@ -113,16 +114,27 @@ impl Screen {
         context.warn(format_args!("{cause}; there is no trailer, and it ends after frame {last}"))
     }
 
+    /// Gives the indices of each row of `frame`, in the order that they are stored.
+    pub(super) fn each_row(
+        &self,
+        frame: &Frame,
+        put: &mut PutRows<'_>,
+        context: &Context,
+    ) -> Result<()> {
+        if frame.columns.is_empty() || frame.rows.is_empty() {
+            return Ok(());
+        }
+        let mut decompressor = Decompressor::new(&self.data(frame)?)?;
+        let mut row = vec![0; frame.columns.len()];
+        frame.rows.clone().try_for_each(|_| {
+            context.check_interrupt()?;
+            decompressor.fill(&mut &mut row[..])?;
+            put(&row)
+        })
+    }
+
     fn has_every_pixel(&self, frame: &Frame, context: &Context) -> Result<bool> {
-        let decode = || {
-            let mut decompressor = Decompressor::new(&self.data(frame)?)?;
-            let mut row = vec![0; frame.columns.len()];
-            frame.rows.clone().try_for_each(|_| {
-                context.check_interrupt()?;
-                decompressor.fill(&mut &mut row[..])
-            })
-        };
-        match decode() {
+        match self.each_row(frame, &mut |_| Ok(()), context) {
             Err(error) if error.kind() == ErrorKind::Damaged => Ok(false),
             outcome => outcome.map(|()| true),
         }

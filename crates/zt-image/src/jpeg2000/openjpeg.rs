@@ -9,8 +9,9 @@ use std::ffi::{CStr, c_char, c_void};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::mem::zeroed;
 use std::ops::Range;
+use std::panic::{self, AssertUnwindSafe};
 use std::ptr::{self, NonNull};
-use std::slice;
+use std::{slice, thread};
 
 use openjpeg_sys as opj;
 use zt_core::codec::{Buffer, Reader};
@@ -27,13 +28,20 @@ const NO_BYTES: usize = usize::MAX;
 /// What the callbacks share with the caller.
 struct Shared<T> {
     io: T,
-    io_error: Option<io::Error>,
+    /// The error or panic of a callback, kept until C has returned: it cannot be unwound through.
+    io_error: Option<thread::Result<io::Error>>,
     complaint: Option<String>,
 }
 
 impl<T> Shared<T> {
     fn attempt<V>(&mut self, work: impl FnOnce(&mut T) -> io::Result<V>) -> Option<V> {
-        work(&mut self.io).map_err(|error| self.io_error = Some(error)).ok()
+        let failure = match panic::catch_unwind(AssertUnwindSafe(|| work(&mut self.io))) {
+            Ok(Ok(value)) => return Some(value),
+            Ok(Err(error)) => Ok(error),
+            Err(payload) => Err(payload),
+        };
+        self.io_error.get_or_insert(failure);
+        None
     }
 }
 
@@ -120,7 +128,8 @@ impl<T: Seek> Session<T> {
         // SAFETY: the call has returned, so no callback holds a reference.
         let shared = unsafe { &mut *self.shared.as_ptr() };
         match (shared.io_error.take(), shared.complaint.take()) {
-            (Some(error), _) => Err(error.into()),
+            (Some(Ok(error)), _) => Err(error.into()),
+            (Some(Err(payload)), _) => panic::resume_unwind(payload),
             (None, Some(complaint)) => {
                 Err(Error::new(self.failure, format!("JPEG 2000: {complaint}")))
             }

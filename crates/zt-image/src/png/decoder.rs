@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use zt_core::{Context, Error, ErrorKind, Result, Source};
 use zt_deflate::{End, Inflater, Stream, Wrapper};
+use zt_picture::PutRows;
 
 use super::data::{Data, Place};
 use super::header::Header;
@@ -26,9 +27,27 @@ pub(crate) fn read_image(
     intact: &mut Range<usize>,
     context: &Context,
 ) -> Result<()> {
-    let mut rows = Rows { header, width, pixels, intact, context };
+    let height = pixels.len() / (width * header.pixel_len());
+    read(source, place, Rows { header, width, height, pixels, put: None, intact, context })
+}
+
+/// As [`read_image`], holding one row at a time. The rows of an interlaced image are of no use.
+pub(crate) fn stream_image(
+    source: &Source,
+    place: Place,
+    (header, height, width): (&Header, usize, usize),
+    put: &mut PutRows<'_>,
+    context: &Context,
+) -> Result<()> {
+    let (pixels, intact) = (&mut context.allocate(width * header.pixel_len())?, &mut (0..0));
+    read(source, place, Rows { header, width, height, pixels, put: Some(put), intact, context })
+}
+
+fn read(source: &Source, place: Place, mut rows: Rows<'_, '_>) -> Result<()> {
+    // Rows that have been handed on cannot be decoded a second time.
+    let (context, can_repeat) = (rows.context, rows.put.is_none());
     let mut data = Data::new(source, place, context);
-    let outcome = if inflate_whole(&mut data, &mut rows)? {
+    let outcome = if can_repeat && inflate_whole(&mut data, &mut rows)? {
         Ok(())
     } else {
         data = Data::new(source, place, context);
@@ -40,7 +59,7 @@ pub(crate) fn read_image(
     data.finish()?;
     if let Some((error, trusted_len)) = data.fault {
         // A changed byte may show many rows later, so only what precedes its chunk is believed.
-        if outcome.is_err() {
+        if can_repeat && outcome.is_err() {
             let trusted = Data::new(source, place, context).take(trusted_len);
             if let Err(Stop::Failed(error)) = inflate_streamed(trusted, &mut rows) {
                 return Err(error);
@@ -94,7 +113,7 @@ impl From<Error> for Stop {
 }
 
 /// Returns whether it succeeded. What is wrong otherwise is left for the streamed way to find.
-fn inflate_whole(data: &mut Data<'_>, rows: &mut Rows<'_>) -> Result<bool> {
+fn inflate_whole(data: &mut Data<'_>, rows: &mut Rows<'_, '_>) -> Result<bool> {
     let len = rows.filtered_len();
     if len > MAX_WHOLE_LEN || rows.context.check_decoded_bytes(len as u64).is_err() {
         return Ok(false);
@@ -117,7 +136,7 @@ fn inflate_whole(data: &mut Data<'_>, rows: &mut Rows<'_>) -> Result<bool> {
     Ok((inflated.end, inflated.len) == (End::Whole, len) && rows.read(&mut &filtered[..]).is_ok())
 }
 
-fn inflate_streamed(data: impl BufRead, rows: &mut Rows<'_>) -> std::result::Result<(), Stop> {
+fn inflate_streamed(data: impl BufRead, rows: &mut Rows<'_, '_>) -> std::result::Result<(), Stop> {
     let mut stream = BufReader::with_capacity(WINDOW_LEN, Stream::new(Wrapper::Zlib, data));
     if let Err(stop) = rows.read(&mut stream).map_err(Stop::from) {
         // Nothing tells where a corrupt stream began to go wrong.

@@ -9,9 +9,11 @@ mod metadata;
 mod rows;
 pub(crate) mod write;
 
+use std::sync::Arc;
+
 use zt_core::codec::{Confidence, Sink};
 use zt_core::{Archive, Context, Format, Result, Source};
-use zt_picture::Request;
+use zt_picture::{Conversion, Request};
 
 use self::chunks::SIGNATURE;
 use self::data::Place;
@@ -72,20 +74,30 @@ impl Format for Png {
             #[cfg(not(feature = "apng"))]
             return Err(zt_core::Error::unsupported("an animated PNG needs the \"apng\" feature"));
         }
-        let source = source.clone();
-        let entry =
-            header.picture().still_by_rows(self.transform, move |pixels, intact, context| {
-                Header::check_chunks(&source, header.pixels_at, context)?;
-                let place = Place { offset: header.pixels_at, is_frame: false };
-                decoder::read_image(
-                    &source,
+        let conversion = Conversion::new(&header.picture(), self.transform)?;
+        let (place, in_order) =
+            (Place { offset: header.pixels_at, is_frame: false }, !header.interlaced);
+        let file = Arc::new((source.clone(), header));
+        let streamed = file.clone();
+        let entry = conversion.streamed_still(
+            move |pixels, intact, context| {
+                let (source, header) = &*file;
+                Header::check_chunks(source, place.offset, context)?;
+                decoder::read_image(source, place, (header, header.width), pixels, intact, context)
+            },
+            in_order,
+            move |put, context| {
+                let (source, header) = &*streamed;
+                Header::check_chunks(source, place.offset, context)?;
+                decoder::stream_image(
+                    source,
                     place,
-                    (&header, header.width),
-                    pixels,
-                    intact,
+                    (header, header.height, header.width),
+                    put,
                     context,
                 )
-            })?;
+            },
+        )?;
         Ok(entry.into())
     }
 

@@ -4,6 +4,7 @@ use std::io::Read;
 use std::ops::Range;
 
 use zt_core::{Context, Error, Result};
+use zt_picture::PutRows;
 
 use super::filter;
 use super::header::Header;
@@ -24,20 +25,19 @@ const ONE_PASS: &[[usize; 4]] = &[[0, 0, 1, 1]];
 const ROWS_BETWEEN_CHECKS: usize = 256;
 
 /// An image that is being filled.
-pub(super) struct Rows<'a> {
+pub(super) struct Rows<'a, 'b> {
     pub(super) header: &'a Header,
     pub(super) width: usize,
+    pub(super) height: usize,
+    /// All the rows, or just one if they are handed to `put`.
     pub(super) pixels: &'a mut [u8],
+    pub(super) put: Option<&'a mut PutRows<'b>>,
     /// The rows that every pass is done with.
     pub(super) intact: &'a mut Range<usize>,
     pub(super) context: &'a Context,
 }
 
-impl Rows<'_> {
-    fn height(&self) -> usize {
-        self.pixels.len() / (self.width * self.header.pixel_len())
-    }
-
+impl Rows<'_, '_> {
     /// The passes that have pixels, each with how many there are in a row and their stored length.
     fn passes(&self) -> Vec<([usize; 4], usize, usize)> {
         let Header { interlaced, color, depth, .. } = *self.header;
@@ -51,17 +51,17 @@ impl Rows<'_> {
     /// How many bytes [`read`](Self::read) takes.
     pub(super) fn filtered_len(&self) -> usize {
         let len = |([_, top, _, down], _, stored_len): ([usize; 4], usize, usize)| {
-            self.height().saturating_sub(top).div_ceil(down) * (1 + stored_len)
+            self.height.saturating_sub(top).div_ceil(down) * (1 + stored_len)
         };
         self.passes().into_iter().map(len).sum()
     }
 
     pub(super) fn are_complete(&self) -> bool {
-        self.intact.len() == self.height()
+        self.intact.len() == self.height
     }
 
     pub(super) fn read(&mut self, filtered: &mut dyn Read) -> Result<()> {
-        let (header, height) = (self.header, self.height());
+        let (header, height) = (self.header, self.height);
         let pixel_len = header.pixel_len();
         let row_len = self.width * pixel_len;
         *self.intact = 0..0;
@@ -72,8 +72,9 @@ impl Rows<'_> {
             if header.interlaced {
                 above.fill(0);
             }
-            let targets = self.pixels.chunks_exact_mut(row_len).enumerate();
-            for (y, target) in targets.skip(top).step_by(down) {
+            for y in (top..height).step_by(down) {
+                let start = if self.put.is_some() { 0 } else { y * row_len };
+                let target = &mut self.pixels[start..][..row_len];
                 if y % ROWS_BETWEEN_CHECKS == top {
                     self.context.check_interrupt()?;
                 }
@@ -91,6 +92,9 @@ impl Rows<'_> {
                     places
                         .zip(unpacked.chunks(pixel_len))
                         .for_each(|(to, from)| to.copy_from_slice(from));
+                }
+                if let Some(put) = &mut self.put {
+                    put(target)?;
                 }
                 std::mem::swap(&mut above, &mut row);
             }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use zt_core::codec::{Decoder, Layout, Output, Verification};
 use zt_core::{Attributes, Context, Entry, Integrity, Result};
-use zt_picture::{Conversion, Model, Request, Stack, Transform};
+use zt_picture::{Conversion, Model, PutRows, Request, Stack, Transform};
 
 use super::embedded;
 use super::page::{Page, Table};
@@ -17,6 +17,9 @@ const MAX_PROBED_STRIPS: usize = 256;
 
 /// Smaller selections of pages are decoded before another thread would have started.
 const PARALLEL_BYTES: usize = 256 << 10;
+
+/// How much of a huge page is decoded at a time, if its blocks are no taller.
+const BAND_BYTES: usize = 16 << 20;
 
 /// A page, and what is to be made of it.
 #[derive(Clone)]
@@ -72,6 +75,21 @@ impl Frame {
         }
     }
 
+    /// Gives `window` of the page a band of whole blocks at a time.
+    fn stream(&self, window: &Area, put: &mut PutRows<'_>, context: &Context) -> Result<()> {
+        let table = self.page.table(context)?;
+        let row_len = window.columns.len() * self.photometry.picture.pixel_len();
+        let height = (BAND_BYTES / row_len).max(1).next_multiple_of(self.page.granule());
+        for rows in split(window.rows.clone(), height) {
+            let mut pixels = context.allocate(rows.len() * row_len)?;
+            let band = Area { rows, columns: window.columns.clone() };
+            let losses = self.windows(&table).decode(&band, &mut pixels, context)?;
+            losses.report_rows(&mut pixels, &mut (0..0), context)?;
+            put(&pixels)?;
+        }
+        Ok(())
+    }
+
     /// The conversion that starts from no more of the page than it needs, and that part.
     fn narrowed(&self) -> Result<(Conversion, Area)> {
         let needed = self.conversion.needed();
@@ -122,9 +140,14 @@ pub(super) fn describe(frames: Vec<Frame>, context: &Context) -> Result<Entry> {
         (None, 1) if first.is_unconverted() => stack.entry(Still(first))?,
         (None, 1) => {
             let (conversion, window) = first.narrowed()?;
-            conversion.still_by_rows(move |pixels, intact, context| {
-                first.decode(&window, pixels, context)?.report_rows(pixels, intact, context)
-            })?
+            let streamed = (first.clone(), window.clone());
+            conversion.streamed_still(
+                move |pixels, intact, context| {
+                    first.decode(&window, pixels, context)?.report_rows(pixels, intact, context)
+                },
+                true,
+                move |put, context| streamed.0.stream(&streamed.1, put, context),
+            )?
         }
         _ => stack.entry(Pages { stack: stack.clone(), frames })?,
     };

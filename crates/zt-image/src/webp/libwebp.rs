@@ -2,17 +2,20 @@
 
 use std::ffi::c_int;
 use std::ops::Range;
-use std::ptr;
+use std::panic::{self, AssertUnwindSafe};
+use std::{io, ptr, thread};
 
 use libwebp_sys as sys;
 use libwebp_sys::{VP8StatusCode, WebPEncodingError};
-use zt_core::{Error, ErrorKind, Result};
+use zt_core::codec::Buffer;
+use zt_core::{Context, Error, ErrorKind, Result};
 
 /// The most pixels that the encoder takes in a row or a column.
 pub(super) const MAX_SIDE: usize = sys::WEBP_MAX_DIMENSION as usize;
 
 fn out_of_memory() -> Error {
     Error::new(ErrorKind::LimitExceeded, "libwebp ran out of memory")
+        .with_cause(io::Error::from(io::ErrorKind::OutOfMemory))
 }
 
 fn wrong_version((): ()) -> Error {
@@ -72,7 +75,12 @@ fn decode_start(data: &[u8], config: &mut sys::WebPDecoderConfig) -> Option<usiz
 }
 
 /// Encodes rows of `width` pixels, each `0xAARRGGBB`, as a whole file: lossless without a `quality`.
-pub(super) fn encode(argb: &mut [u32], width: usize, quality: Option<u8>) -> Result<Vec<u8>> {
+pub(super) fn encode(
+    argb: &mut Buffer,
+    width: usize,
+    quality: Option<u8>,
+    context: &Context,
+) -> Result<Vec<u8>> {
     let mut config = sys::WebPConfig::new().map_err(wrong_version)?;
     match quality {
         Some(quality) => config.quality = quality.into(),
@@ -81,17 +89,22 @@ pub(super) fn encode(argb: &mut [u32], width: usize, quality: Option<u8>) -> Res
     let mut file = Vec::new();
     let mut picture = sys::WebPPicture::new().map_err(wrong_version)?;
     let side = |len: usize| c_int::try_from(len).map_err(Error::invalid);
-    (picture.width, picture.height) = (side(width)?, side(argb.len() / width)?);
-    (picture.use_argb, picture.argb, picture.argb_stride) = (1, argb.as_mut_ptr(), picture.width);
+    (picture.width, picture.height) = (side(width)?, side(argb.len() / 4 / width)?);
+    (picture.use_argb, picture.argb, picture.argb_stride) =
+        (1, argb.as_mut_ptr().cast(), picture.width);
     picture.writer = Some(append);
     picture.custom_ptr = ptr::from_mut(&mut file).cast();
-    // SAFETY: `argb` holds the stated rows, and it and `file` are left alone during the call.
-    // Freeing releases only the planes that libwebp allocated itself.
+    let mut watch = Watch { context, outcome: Ok(Ok(())) };
+    picture.progress_hook = Some(go_on);
+    picture.user_data = ptr::from_mut(&mut watch).cast();
+    // SAFETY: `argb` is aligned and holds the stated rows, and it, `file` and `watch` are left
+    // alone during the call. Freeing releases only the planes that libwebp allocated itself.
     let is_done = unsafe {
         let is_done = sys::WebPEncode(&config, &mut picture) != 0;
         sys::WebPPictureFree(&mut picture);
         is_done
     };
+    watch.outcome.unwrap_or_else(|payload| panic::resume_unwind(payload))?;
     match picture.error_code {
         _ if is_done => Ok(file),
         WebPEncodingError::VP8_ENC_ERROR_OUT_OF_MEMORY
@@ -106,6 +119,23 @@ pub(super) fn encode(argb: &mut [u32], width: usize, quality: Option<u8>) -> Res
             Err(Error::unsupported(format!("libwebp's encoder failed with code {}", code as i32)))
         }
     }
+}
+
+struct Watch<'a> {
+    context: &'a Context,
+    /// The error or panic of the interrupt check, kept until C has returned.
+    outcome: thread::Result<Result<()>>,
+}
+
+/// # Safety
+/// The picture's `user_data` points to a [`Watch`] that is not in use.
+unsafe extern "C" fn go_on(_percent: c_int, picture: *const sys::WebPPicture) -> c_int {
+    // SAFETY: as the function demands; `encode` sets the pointer, and asks for no threads.
+    let watch = unsafe { &mut *(*picture).user_data.cast::<Watch<'_>>() };
+    if let Ok(Ok(())) = watch.outcome {
+        watch.outcome = panic::catch_unwind(AssertUnwindSafe(|| watch.context.check_interrupt()));
+    }
+    matches!(watch.outcome, Ok(Ok(()))).into()
 }
 
 /// # Safety

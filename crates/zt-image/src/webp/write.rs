@@ -2,8 +2,8 @@
 
 use std::io::{Seek, SeekFrom, Write};
 
-use zt_core::codec::Sink;
-use zt_core::{Archive, DType, Error, Result};
+use zt_core::codec::{Buffer, Sink};
+use zt_core::{Archive, Context, DType, Error, Result};
 
 use super::container::{
     ANIMATED, CHUNK_HEADER_LEN, EXTENDED_LEN, HAS_ALPHA, LOSSLESS_ALPHA, REPLACES, RIFF_HEADER_LEN,
@@ -28,6 +28,7 @@ pub(super) fn write(
     quality: Option<u8>,
     fps: Option<f64>,
     sink: &mut Sink<'_>,
+    context: &Context,
 ) -> Result<()> {
     check_quality(quality)?;
     let raster = Raster::new(archive, &CAPACITY)?.with_fps(fps)?;
@@ -42,8 +43,8 @@ pub(super) fn write(
         write_chunk(sink, b"ANIM", &[&LOOP_FOREVER])?;
     }
     for (number, pixels) in raster.frames()?.enumerate() {
-        let mut argb = to_argb(&pixels?, raster.channels());
-        let mut file = libwebp::encode(&mut argb, raster.width, quality)?;
+        let mut argb = to_argb(&pixels?, raster.channels())?;
+        let mut file = libwebp::encode(&mut argb, raster.width, quality, context)?;
         let chunks = picture_chunks(&mut file, has_alpha);
         if is_animated {
             let (origin, duration) = ([0; 6], milliseconds(raster.delay(number, Some(1000.0)))?);
@@ -58,9 +59,13 @@ pub(super) fn write(
     Ok(sink.write_all(&riff_len)?)
 }
 
-fn to_argb(pixels: &[u8], channels: usize) -> Vec<u32> {
-    fn map<const N: usize>(pixels: &[u8], argb: impl Fn([u8; N]) -> [u8; 4]) -> Vec<u32> {
-        pixels.as_chunks().0.iter().map(|&pixel| u32::from_be_bytes(argb(pixel))).collect()
+fn to_argb(pixels: &[u8], channels: usize) -> Result<Buffer> {
+    fn map<const N: usize>(pixels: &[u8], argb: impl Fn([u8; N]) -> [u8; 4]) -> Result<Buffer> {
+        let mut words = Buffer::zeroed(pixels.len() / N * 4)?;
+        for (word, &pixel) in words.as_chunks_mut().0.iter_mut().zip(pixels.as_chunks().0) {
+            *word = u32::from_be_bytes(argb(pixel)).to_ne_bytes();
+        }
+        Ok(words)
     }
     match channels {
         1 => map(pixels, |[gray]| [u8::MAX, gray, gray, gray]),

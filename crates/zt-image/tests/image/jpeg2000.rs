@@ -1,5 +1,7 @@
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+
 use zt_image::Jpeg2000;
-use zt_image::zt_core::{DType, ErrorKind, Tensor};
+use zt_image::zt_core::{Context, DType, ErrorKind, Format, ReadAt, Result, Source, Tensor};
 use zt_npy::Npy;
 
 use crate::cuts::{assert_true_prefix, family, remarks, salvaged};
@@ -138,5 +140,34 @@ fn a_missing_end_marker_and_trailing_bytes_are_only_remarked_on() {
         let [ours, whole] = [untidy, &file].map(|file| decode(&Jpeg2000::new(), file).unwrap());
         assert_same(&ours, &whole);
         assert!(remarks(&Jpeg2000::new(), untidy).contains(remark));
+    }
+}
+
+/// The bytes of a file, which panic once so many reads are spent.
+struct Fragile(Vec<u8>, AtomicUsize);
+
+impl ReadAt for Fragile {
+    fn size(&self) -> u64 {
+        self.0.len() as u64
+    }
+
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> Result<()> {
+        assert!(self.1.fetch_sub(1, SeqCst) != 0, "a bug in the reader");
+        buffer.copy_from_slice(&self.0[offset as usize..][..buffer.len()]);
+        Ok(())
+    }
+}
+
+#[test]
+fn a_panic_in_any_read_is_an_error_and_no_abort() {
+    let file = fixture("jpeg2000/lossy.jp2");
+    let read = |reads| {
+        let source = Source::from_reader(Fragile(file.clone(), AtomicUsize::new(reads)));
+        Jpeg2000::new().open(&source, &Context::new())?.primary()?.read()
+    };
+    let errors: Vec<_> = (0..).map_while(|reads| read(reads).err()).collect();
+    assert!(!errors.is_empty());
+    for error in errors {
+        assert!(error.is_panic() && error.message().contains("a bug in the reader"), "{error}");
     }
 }

@@ -124,3 +124,29 @@ fn a_rate_overrules_the_delays() {
     let delays = copy.primary().unwrap().attributes().get("delays");
     assert_eq!(delays, Some(&Value::from(vec![0.125; 4])));
 }
+
+#[test]
+fn the_encoder_makes_the_interrupt_check_and_survives_its_panic() {
+    use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+
+    use zt_image::zt_core::{Context, ErrorKind, Format, Tensor};
+
+    let pixels = (0..256 * 256 * 3_usize).map(|at| (at * at / 7) as u8).collect();
+    let archive = Tensor::from_vec(&[256, 256, 3], pixels).unwrap().into();
+    for (format, panics) in
+        [(Webp::new(), false), (Webp::new().quality(80), false), (Webp::new(), true)]
+    {
+        // Writing the file takes fewer checks than this.
+        let checks = AtomicUsize::new(0);
+        let context = Context::new().with_interrupt(move || {
+            let is_due = checks.fetch_add(1, SeqCst) == 8;
+            assert!(!(is_due && panics));
+            is_due
+        });
+        let error = format.encode(&archive, &context).unwrap_err();
+        assert!(
+            if panics { error.is_panic() } else { error.kind() == ErrorKind::Interrupted },
+            "{error}"
+        );
+    }
+}

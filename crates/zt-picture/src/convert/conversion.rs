@@ -13,6 +13,9 @@ use crate::picture::{Model, Orientation, Picture};
 use crate::region::Region;
 use crate::transform::{Request, Transform};
 
+/// Far above a photograph. From here on, sparing memory is worth some speed.
+const HUGE_PIXELS: usize = 1 << 26;
+
 /// A [`Transform`] made ready for the frames of one [`Picture`].
 #[derive(Clone, Debug)]
 pub struct Conversion {
@@ -22,6 +25,8 @@ pub struct Conversion {
     plan: Plan,
     /// The part of the stored picture that the decoder gives.
     input: Region,
+    /// The height and width that the file states, which a draft reduces.
+    stated: (usize, usize),
 }
 
 /// Planning.
@@ -40,7 +45,8 @@ impl Conversion {
 
     fn framed(stored: Picture, transform: Transform, framing: Framing) -> Result<Self> {
         let plan = Plan::new(&stored, &Request::of(transform), framing)?;
-        Ok(Self { input: Region::whole(&stored), stored, transform, framing, plan })
+        let stated = (stored.height, stored.width);
+        Ok(Self { input: Region::whole(&stored), stored, transform, framing, plan, stated })
     }
 
     /// How many times smaller a decoder may make each side, which is more than 1 only for a
@@ -64,7 +70,9 @@ impl Conversion {
         }
         let Region { height, width, .. } = Region::whole(&self.stored).reduced(factor);
         let framing = Framing { crop: self.framing.crop.reduced(factor), ..self.framing };
-        Self::framed(Picture { height, width, ..self.stored }, self.transform, framing)
+        let reduced =
+            Self::framed(Picture { height, width, ..self.stored }, self.transform, framing)?;
+        Ok(Self { stated: self.stated, ..reduced })
     }
 
     /// The part of the stored picture that the result depends on.
@@ -101,8 +109,20 @@ impl Conversion {
         Picture { height: self.input.height, width: self.input.width, ..self.stored.clone() }
     }
 
-    pub(crate) fn input_top(&self) -> usize {
-        self.input.top
+    pub(crate) fn input_region(&self) -> Region {
+        self.input
+    }
+
+    pub(super) fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
+    pub(crate) fn is_huge(&self) -> bool {
+        self.input.height * self.input.width > HUGE_PIXELS
+    }
+
+    pub(crate) fn check_pixels(&self, context: &Context) -> Result<()> {
+        context.limits().check_pixels(self.stated.0, self.stated.1)
     }
 
     /// The height, width and channels of a converted frame, whatever the order of its axes.
@@ -200,6 +220,7 @@ impl Conversion {
         decode: impl FnOnce(&mut [u8]) -> Result<Option<Range<usize>>>,
     ) -> Result<()> {
         check_len(output, self.plan.result())?;
+        self.check_pixels(context)?;
         let all = 0..self.input.height;
         if self.plan.steps.is_empty() && self.input == self.needed() {
             let intact = decode(output)?;
@@ -219,7 +240,20 @@ impl Conversion {
     pub fn apply(&self, input: &[u8], output: &mut [u8], context: &Context) -> Result<()> {
         check_len(input, &self.input())?;
         check_len(output, self.plan.result())?;
+        self.check_pixels(context)?;
         self.run(input, None, None, output, context)
+    }
+
+    /// Follows another `plan`, which takes all of `input`.
+    pub(super) fn run_plan(
+        &self,
+        plan: Plan,
+        input: &[u8],
+        output: &mut [u8],
+        context: &Context,
+    ) -> Result<()> {
+        let (stored, region) = (plan.start.clone(), plan.needed);
+        Self { stored, input: region, plan, ..*self }.run(input, None, None, output, context)
     }
 
     /// Starts from `held` if there is one, and frees each frame once the next is made.

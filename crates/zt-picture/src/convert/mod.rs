@@ -1,5 +1,6 @@
 //! Carries a transform out on decoded pixels.
 
+mod bands;
 mod color;
 mod conversion;
 mod depth;
@@ -15,4 +16,5 @@ mod scratch;
 mod view;
 mod weigh;
 
+pub(crate) use self::bands::Bands;
 pub use self::conversion::Conversion;
