@@ -99,8 +99,8 @@ impl Jpeg2000Stream {
         {
             return Err(Error::invalid("the output does not fit the JPEG 2000 samples"));
         }
-        let Size { tiles, tile_area, .. } = self.size;
-        let parts = TileParts::find(&self.codestream)?;
+        let Size { tiles, tile_extent: [across, down], .. } = self.size;
+        let parts = TileParts::find(&self.codestream, &self.size)?;
         let lacking = parts
             .breach
             .clone()
@@ -109,11 +109,14 @@ impl Jpeg2000Stream {
             return Err(lacking);
         }
         let components = self.order.len() as u64;
-        let tile_samples = tile_area.saturating_mul(components);
+        let tile_samples = (across * down).saturating_mul(components);
         context
             .limits()
             .check_header_bytes(tiles.saturating_mul(components * TILE_COMPONENT_BYTES))?;
         context.check_decoded_bytes(tile_samples.saturating_mul(size_of::<i32>() as u64))?;
+        let setup_bytes = parts.partition.bytes().saturating_mul(components);
+        context.check_decoded_bytes(setup_bytes)?;
+        context.check_streamed_bytes(setup_bytes.saturating_mul(tiles))?;
 
         let mut missing = vec![true; tiles as usize];
         let threads = openjpeg::threads(tile_samples, context);

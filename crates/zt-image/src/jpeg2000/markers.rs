@@ -39,8 +39,8 @@ pub(super) struct Size {
     /// Across and down.
     tile_origin: [usize; 2],
     tile_size: [usize; 2],
-    /// The most pixels in one tile.
-    pub(super) tile_area: u64,
+    /// The most columns and rows in one tile.
+    pub(super) tile_extent: [u64; 2],
     pub(super) components: Vec<Component>,
 }
 
@@ -78,7 +78,7 @@ impl Size {
                 * (y1 - tile_y0).div_ceil(tile_height) as u64,
             tile_origin: [tile_x0, tile_y0],
             tile_size: [tile_width, tile_height],
-            tile_area: tile_width.min(x1 - x0) as u64 * tile_height.min(y1 - y0) as u64,
+            tile_extent: [tile_width.min(x1 - x0) as u64, tile_height.min(y1 - y0) as u64],
             components: list.as_chunks().0.iter().map(component).collect::<Result<_>>()?,
         })
     }

@@ -4,6 +4,7 @@ mod boxes;
 pub(crate) mod codestream;
 mod markers;
 mod openjpeg;
+mod partition;
 mod read;
 mod tile_parts;
 mod write;

@@ -6,9 +6,14 @@
 use std::collections::HashMap;
 use std::io::{Read, Seek, SeekFrom};
 
+use zt_core::codec::Reader;
 use zt_core::{Context, Error, ErrorKind, Result, Source};
 
+use super::markers::Size;
+use super::partition::Partition;
+
 const START_OF_TILE: [u8; 2] = [0xFF, 0x90];
+const START_OF_DATA: [u8; 2] = [0xFF, 0x93];
 const END_OF_CODESTREAM: [u8; 2] = [0xFF, 0xD9];
 const TILE_HEADER_LEN: u64 = 12;
 
@@ -34,13 +39,15 @@ pub(super) struct TileParts {
     end: u64,
     /// What stands in the place of the end marker.
     pub(super) breach: Option<Error>,
+    /// By the main header and those of all tile-parts.
+    pub(super) partition: Partition,
 }
 
 impl TileParts {
     /// Follows the tile-parts as far as they go.
-    pub(super) fn find(codestream: &Source) -> Result<Self> {
+    pub(super) fn find(codestream: &Source, size: &Size) -> Result<Self> {
         let mut parts = Self::default();
-        match parts.follow(codestream) {
+        match parts.follow(codestream, size) {
             Err(error) if error.kind() != ErrorKind::Damaged || parts.counts.is_empty() => {
                 Err(error)
             }
@@ -48,14 +55,14 @@ impl TileParts {
         }
     }
 
-    fn follow(&mut self, codestream: &Source) -> Result<()> {
+    fn follow(&mut self, codestream: &Source, size: &Size) -> Result<()> {
         let mut reader = codestream.reader();
         let (mut position, mut previous) = (2, None);
         while self.counts.is_empty() || codestream.array(position)? != END_OF_CODESTREAM {
             let mut head = [0; TILE_HEADER_LEN as usize];
             reader.seek(SeekFrom::Start(position))?;
             reader.read_exact(&mut head)?;
-            let [first, second, len0, len1, tile0, tile1, part_len @ .., index, stated] = head;
+            let [first, second, _, _, tile0, tile1, part_len @ .., index, stated] = head;
             if [first, second] == START_OF_TILE {
                 let tile = usize::from(u16::from_be_bytes([tile0, tile1]));
                 self.is_undercounted |= (1..=index).contains(&stated);
@@ -63,26 +70,57 @@ impl TileParts {
                 {
                     count.is_left = index == 0;
                 }
+                let mut segment = position + TILE_HEADER_LEN;
                 position = match u32::from_be_bytes(part_len) {
-                    0 => end_marker(codestream, position + TILE_HEADER_LEN)?,
+                    0 => end_marker(codestream, segment)?,
                     len => position + u64::from(len),
                 };
                 if position > codestream.size() {
                     return Err(cut_short());
                 }
+                // No segment is shorter than its marker and its length.
+                while segment + 4 <= position
+                    && let Some(next) = self.read_segment(&mut reader, segment, size)?
+                {
+                    segment = next;
+                }
                 let count = self.counts.entry(tile).or_default();
                 let stated = count.stated.max(stated.into());
                 *count = Count { found: count.found + 1, stated, is_left: false };
                 self.end = position;
-            } else if self.counts.is_empty() && first == 0xFF {
-                // Markers FF30 to FF3F have no segment (table A.1).
-                let len = if second >> 4 == 3 { 0 } else { u16::from_be_bytes([len0, len1]) };
-                position += 2 + u64::from(len);
+            } else if self.counts.is_empty()
+                && let Some(next) = self.read_segment(&mut reader, position, size)?
+            {
+                position = next;
             } else {
                 return Err(Error::damaged("a JPEG 2000 marker is missing"));
             }
         }
         Ok(())
+    }
+
+    /// Takes in the marker segment at `position`, and gives where it ends; `None` if the header ends.
+    fn read_segment(
+        &mut self,
+        reader: &mut Reader,
+        position: u64,
+        size: &Size,
+    ) -> Result<Option<u64>> {
+        let mut head = [0; 4];
+        reader.seek(SeekFrom::Start(position))?;
+        reader.read_exact(&mut head)?;
+        let [first, marker, len @ ..] = head;
+        if first != 0xFF || [first, marker] == START_OF_DATA {
+            return Ok(None);
+        }
+        // Markers FF30 to FF3F have no segment (table A.1).
+        let len = if marker >> 4 == 3 { 0 } else { u64::from(u16::from_be_bytes(len)) };
+        if Partition::is_stated_by(marker) {
+            let mut body = Vec::new();
+            reader.take(len.saturating_sub(2)).read_to_end(&mut body)?;
+            self.partition.include(marker, &body, size.components.len(), size.tile_extent);
+        }
+        Ok(Some(position + 2 + len))
     }
 
     /// Without the end marker, only its stated number of parts shows that a tile has them all.

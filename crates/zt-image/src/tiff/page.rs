@@ -193,6 +193,13 @@ impl Page {
 
     pub(super) fn table(&self, context: &Context) -> Result<Table> {
         let blocks = self.blocks();
+        if self.tiled {
+            // What tiles overhang is decoded too, but is in no size that the limits see.
+            let rows = blocks.saturating_mul(self.block_height);
+            let held = self.height * self.width * self.pixel_len();
+            context
+                .check_streamed_bytes((rows.saturating_mul(self.block_row_len()) - held) as u64)?;
+        }
         // Tiles are sometimes listed in the fields meant for strips.
         let read = |of_tiles: Tag, of_strips: Tag| {
             let tag = if self.tiled && self.directory.has(of_tiles) { of_tiles } else { of_strips };

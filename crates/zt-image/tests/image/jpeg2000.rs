@@ -171,3 +171,30 @@ fn a_panic_in_any_read_is_an_error_and_no_abort() {
         assert!(error.is_panic() && error.message().contains("a bug in the reader"), "{error}");
     }
 }
+
+/// One tile of 4096 by 4096 bytes with no wavelet levels and no data, and these further segments in
+/// its main header and in its tile-part's (ISO/IEC 15444-1 annex A).
+fn empty_codestream(main: &[u8], tile: &[u8]) -> Vec<u8> {
+    let grid = [4096_u32, 4096, 0, 0, 4096, 4096, 0, 0].map(u32::to_be_bytes);
+    let size = [b"\xFF\x4F\xFF\x51\0\x29\0\0", grid.as_flattened(), &[0, 1, 7, 1, 1]].concat();
+    let (quantization, len) = ([0xFF, 0x5C, 0, 4, 0x40, 0x40], 15 + tile.len() as u8);
+    let part = [&START_OF_TILE[..], &[0, 0, 0, 0, 0, len, 0, 1], tile, &[0xFF, 0x93, 0]].concat();
+    [&size[..], main, &quantization, &part, &END_OF_CODESTREAM].concat()
+}
+
+#[test]
+fn a_header_that_cuts_a_tile_into_millions_of_packets_is_refused() {
+    // The exponents of a precinct's height and width share a byte.
+    let style =
+        |layers: u8, precinct| [0xFF, 0x52, 0, 13, 1, 0, layers, 1, 0, 0, 4, 4, 0, 1, precinct];
+    let (usual, of_component) = (style(0, 0xFF), [0xFF, 0x53, 0, 10, 0, 1, 0, 4, 4, 0, 1, 0]);
+    for file in [
+        empty_codestream(&style(0, 0), &[]),
+        empty_codestream(&style(0xFF, 0x44), &[]),
+        empty_codestream(&[&usual[..], &of_component].concat(), &[]),
+        empty_codestream(&usual, &style(0, 0)),
+    ] {
+        assert_eq!(decode(&Jpeg2000::new(), &file).unwrap_err().kind(), ErrorKind::LimitExceeded);
+    }
+    assert!(decode(&Jpeg2000::new(), &empty_codestream(&usual, &[])).is_ok());
+}

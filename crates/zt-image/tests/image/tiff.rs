@@ -148,6 +148,23 @@ fn a_size_that_the_strips_cannot_cover_is_damage() {
 }
 
 #[test]
+fn tiles_that_overhang_a_page_by_terabytes_are_refused() {
+    // A column of 1,000 bytes in tiles of one row, which are all absent: their offsets and lengths
+    // are the zeros at byte 8.
+    let column = |tile_width: u32| {
+        let numbers = [(256, 1), (257, 1000), (258, 8), (259, 8), (322, tile_width), (323, 1)];
+        let numbers = numbers.map(|(tag, value)| [tag | 4 << 16, 1, value]);
+        let lists = [324, 325].map(|tag| [tag | 3 << 16, 1000, 8]);
+        let mut file = [&b"II*\0"[..], &2008_u32.to_le_bytes(), &[0; 2000], &[8, 0]].concat();
+        let words = numbers.iter().chain(&lists).flatten().chain(&[0]);
+        file.extend(words.flat_map(|word| word.to_le_bytes()));
+        decode(&Tiff::new(), &file)
+    };
+    assert_eq!(column(16).unwrap().shape(), [1000, 1]);
+    assert_eq!(column(1 << 31).unwrap_err().kind(), ErrorKind::LimitExceeded);
+}
+
+#[test]
 fn deflate_checks_its_sum() {
     let mut file = encode(&Tiff::new().level(1), noise(DType::U8, &[9, 9])).unwrap();
     let report = open(&Tiff::new(), &file).unwrap().verify().unwrap();
