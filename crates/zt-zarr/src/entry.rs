@@ -53,7 +53,12 @@ fn measure(
         Ok(())
     };
     include(&mut lock(), fill)?;
-    context.for_each(keys.stored(context)?, |number| {
+    // The index of a shard may list the same bytes for every chunk, and so on through shards in
+    // shards. Each string takes at least the four bytes of its length.
+    let numbers = keys.stored(context)?;
+    let strings = numbers.len().saturating_mul(keys.grid.chunk_len) as u64;
+    context.check_streamed_bytes(strings.saturating_mul(4))?;
+    context.for_each(numbers, |number| {
         let key = &keys.key(number);
         let Some(stored) = keys.store.get(key, context)? else { return Ok(()) };
         let (mut width, is_unchecked) = (*lock(), &AtomicBool::new(false));

@@ -48,6 +48,27 @@ fn a_large_store_streams_and_one_that_only_claims_to_be_is_refused() {
 }
 
 #[test]
+fn shards_that_list_one_string_trillions_of_times_are_refused() {
+    let (mut shard, mut codec) = (b"\x01\0\0\0\x01\0\0\0a".to_vec(), r#""vlen-utf8""#.to_owned());
+    for depth in 0..6 {
+        let record = [0, shard.len() as u64].map(u64::to_le_bytes);
+        shard.extend(record.as_flattened().repeat(200));
+        codec = format!(
+            r#"{{"name": "sharding_indexed", "configuration": {{"chunk_shape": [{}], "codecs": [{codec}],
+            "index_codecs": [{{"name": "bytes", "configuration": {{"endian": "little"}}}}]}}}}"#,
+            200_u64.pow(depth)
+        );
+    }
+    let store = tempfile::tempdir().unwrap();
+    describe(store.path(), 1, 200_u64.pow(6), &codec);
+    let root = store.path().join("zarr.json");
+    let of_bytes = fs::read_to_string(&root).unwrap();
+    fs::write(root, of_bytes.replace("uint8", "string").replace(": 7", r#": """#)).unwrap();
+    fs::write(store.path().join("0"), shard).unwrap();
+    assert_eq!(read(store.path()).unwrap_err().kind(), ErrorKind::LimitExceeded);
+}
+
+#[test]
 fn a_sparse_array_costs_only_the_chunks_that_it_has() {
     let store = tempfile::tempdir().unwrap();
     describe(store.path(), 1 << 50, 1, r#""bytes""#);
