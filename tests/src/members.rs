@@ -75,6 +75,23 @@ fn a_cut_shard_gives_its_whole_members_and_then_names_the_place() {
 }
 
 #[test]
+fn a_sparse_member_that_claims_an_exabyte_is_refused_whatever_its_name() {
+    for name in ["a", "a/"] {
+        let mut header = tar::Header::new_gnu();
+        header.set_entry_type(tar::EntryType::GNUSparse);
+        header.set_size(0);
+        let fields = header.as_gnu_mut().unwrap();
+        fields.name[..name.len()].copy_from_slice(name.as_bytes());
+        fields.set_real_size(1 << 60);
+        fields.sparse[0].set_offset(1 << 60);
+        fields.sparse[0].set_length(0);
+        header.set_cksum();
+        let found = list(open([header.as_bytes(), &[0; 1024][..]].concat()).unwrap());
+        assert_eq!(found[0].as_ref().unwrap_err().kind(), ErrorKind::LimitExceeded, "{name}");
+    }
+}
+
+#[test]
 fn a_damaged_member_of_a_zip_costs_only_itself() {
     let mut bytes = zip(&[("a.txt", b"0123456789"), ("b.txt", b"fine")]);
     let content = bytes.windows(5).position(|name| name == b"a.txt").unwrap() + 8;

@@ -1,5 +1,6 @@
 //! Members grouped as WebDataset groups them.
 
+use std::collections::HashSet;
 use std::iter::Peekable;
 
 use zt_core::{Error, Result};
@@ -37,6 +38,7 @@ impl<I: Iterator<Item = Result<Member>>> Iterator for Samples<I> {
 
     fn next(&mut self) -> Option<Self::Item> {
         let mut sample: Option<Sample> = None;
+        let mut suffixes = HashSet::new();
         loop {
             let continues = |item: &Result<Member>| match (item, &sample) {
                 (Ok(member), Some(sample)) => {
@@ -55,7 +57,7 @@ impl<I: Iterator<Item = Result<Member>>> Iterator for Samples<I> {
             let parts = &mut sample
                 .get_or_insert_with(|| Sample { key: key.to_owned(), parts: Vec::new() })
                 .parts;
-            if parts.iter().any(|(known, _)| *known == suffix) {
+            if !suffixes.insert(suffix.clone()) {
                 let name = member.name();
                 return Some(Err(Error::damaged(format!("a sample has two members {name:?}"))));
             }

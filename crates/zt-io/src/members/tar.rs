@@ -118,7 +118,8 @@ impl Tar {
                 self.stream = Box::new(rest.reader());
                 return Ok(Step::Member(name, Ok(content)));
             }
-            _ if name.ends_with('/') => None,
+            // Skipping a sparse member would go through all its zeros, so it is read, within the limit.
+            _ if name.ends_with('/') && !kind.is_gnu_sparse() => None,
             _ if is_plain || kind.is_gnu_sparse() => {
                 Some(Ok(read_whole(&mut entry, len, &self.context).map_err(in_member)?))
             }
