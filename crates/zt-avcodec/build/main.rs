@@ -10,7 +10,8 @@ mod system;
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 #[cfg(any(feature = "system", feature = "bundled"))]
-const SHIM: [&str; 4] = ["shim/codec.c", "shim/demux.c", "shim/frame.c", "shim/marks.c"];
+const SHIM: [&str; 5] =
+    ["shim/codec.c", "shim/demux.c", "shim/frame.c", "shim/marks.c", "shim/pages.c"];
 
 fn main() {
     println!("cargo::rerun-if-changed=shim");

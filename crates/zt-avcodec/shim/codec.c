@@ -24,6 +24,7 @@ void zt_codec_close(ZtCodec *codec) {
     avcodec_free_context(&codec->context);
     av_packet_free(&codec->packet);
     av_frame_free(&codec->frame);
+    av_buffer_pool_uninit(&codec->pool);
     av_free(codec);
 }
 
@@ -61,6 +62,7 @@ static void configure_video(AVCodecContext *context, const ZtOptions *options) {
     } else {
         context->err_recognition = AV_EF_EXPLODE | AV_EF_CRCCHECK;
     }
+    if (context->codec_id == AV_CODEC_ID_H264 || context->codec_id == AV_CODEC_ID_VP9) context->get_buffer2 = zt_pages_allocate;
     if (context->codec_id == AV_CODEC_ID_HEVC) context->get_buffer2 = zt_marks_allocate;
     /* dav1d ignores thread_type, and otherwise holds frames back to decode several at once. */
     if (context->codec_id == AV_CODEC_ID_AV1 && !options->frame_threads) context->flags |= AV_CODEC_FLAG_LOW_DELAY;

@@ -20,7 +20,7 @@ void zt_marks_reset(ZtCodec *codec) {
 
 /* libavcodec calls it from one thread at a time, in the order of the packets. */
 int zt_marks_allocate(AVCodecContext *context, AVFrame *frame, int flags) {
-    int code = avcodec_default_get_buffer2(context, frame, flags);
+    int code = zt_pages_allocate(context, frame, flags);
     if (code < 0) return code;
     for (int row = FIRST_ROW; row < frame->height; row += SPACING) {
         uint8_t *samples = frame->data[0] + (ptrdiff_t)row * frame->linesize[0];

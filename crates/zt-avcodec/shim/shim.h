@@ -91,8 +91,12 @@ typedef struct {
     /* For marks.c: the packet that last took a reference buffer, and those that took more than one. */
     _Atomic int64_t last_id, lacking[MAX_PENDING];
     _Atomic unsigned lacking_count;
+    /* For pages.c: the buffers of frames, the length of each, and how many have been made. */
+    AVBufferPool *pool;
+    size_t pool_len, pool_count;
 } ZtCodec;
 
+int zt_pages_allocate(AVCodecContext *context, AVFrame *frame, int flags);
 void zt_marks_reset(ZtCodec *codec);
 int zt_marks_allocate(AVCodecContext *context, AVFrame *frame, int flags);
 void zt_marks_inspect(ZtCodec *codec, ZtPicture *picture);
