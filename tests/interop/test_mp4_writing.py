@@ -39,8 +39,8 @@ def test_frames_colours_and_times(zt, tmp_path, height, width):
     assert [frame.pts * frame.time_base for frame in decoded] == [Fraction(2 * at, 25) for at in range(26)]
     assert [at for at, frame in enumerate(decoded) if frame.key_frame] == [0, 25]
     got = np.stack([frame.to_ndarray(format="rgb24") for frame in decoded])
-    assert got.shape == (26, height + height % 2, width + width % 2, 3)
-    assert np.abs(got[:, :height, 16::32].astype(int) - frames[:, :, 16::32]).max() <= 6
+    assert got.shape == (26, height, width, 3)
+    assert np.abs(got[:, :, 16::32].astype(int) - frames[:, :, 16::32]).max() <= 6
 
 
 @pytest.mark.parametrize(("rate", "channels"), [(44100, 2), (96000, 1), (48000, 6)])

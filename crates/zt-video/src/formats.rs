@@ -100,7 +100,7 @@ movie_format! {
     /// usually give the number of frames.
     ///
     /// With the `h264-encode` feature it writes `(N, H, W, 3)` frames of `uint8` as H.264, and with
-    /// FFmpeg an entry `audio` as AAC. An odd side gains a copy of its last row or column.
+    /// FFmpeg an entry `audio` as AAC.
     Mp4, "mp4", ["mp4", "mov", "m4v", "3gp"], mp4::sniff, opener(mp4::parse), write::mp4
 }
 

@@ -163,9 +163,11 @@ impl Pictures {
     }
 
     pub(super) fn finish(self, delay: f64) -> Result<Track> {
-        // 4:2:0 is cropped two pixels at a time, so an odd side keeps one repeated row or column.
-        let [height, width] = [self.shape[0], self.shape[1]].map(|side| side.next_multiple_of(2));
-        let excess = (self.planes.width as usize - width, self.planes.height as usize - height);
+        // 4:2:0 is cropped two pixels at a time, so only the sample entry can state an odd side.
+        // Players that go by the stream alone show one repeated row or column more.
+        let [height, width, _] = self.shape;
+        let excess = |coded: u32, side: usize| coded as usize - side.next_multiple_of(2);
+        let excess = (excess(self.planes.width, width), excess(self.planes.height, height));
         let sequence = sps::rewrite(&self.sets[0], excess, self.colors)
             .ok_or_else(|| Error::unsupported("the H.264 encoder gave an unusual parameter set"))?;
         let size = [width as u16, height as u16];

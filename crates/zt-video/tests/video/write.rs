@@ -89,25 +89,24 @@ mod with_the_encoder {
     }
 
     #[test]
-    fn every_size_comes_back_with_odd_sides_made_even() {
+    fn every_size_comes_back() {
         for (height, width) in [(48, 64), (30, 50), (33, 47), (1, 1), (6, 17)] {
             let clip = frames(30, height, width);
             let movie = round_trip(&Mp4::new().frame_rate(5.0), clip.clone());
-            let video = movie.entry("video").unwrap();
-            let even = [30, height.next_multiple_of(2), width.next_multiple_of(2), 3];
-            assert_eq!(video.exact_shape().unwrap(), even);
-            let shown = video.select(format!(":, :{height}, :{width}").as_str()).unwrap();
-            assert!(mean_error(&shown.read().unwrap(), &clip) < 2.5, "{height} by {width}");
+            assert!(mean_error(&read(&movie, "video"), &clip) < 2.5, "{height} by {width}");
         }
     }
 
     #[test]
     fn both_decoders_give_the_same_frames() {
-        let [builtin, any] = [true, false].map(|builtin_only| {
-            let format = Mp4::new().frame_rate(5.0).builtin_only(builtin_only);
-            read(&round_trip(&format, frames(30, 30, 50)), "video")
-        });
-        assert_eq!(mean_error(&builtin, &any), 0.0);
+        // The last size is large enough for libavcodec's frames to lie in huge pages.
+        for clip in [frames(30, 30, 50), frames(30, 33, 47), frames(3, 720, 1000)] {
+            let [builtin, any] = [true, false].map(|builtin_only| {
+                let format = Mp4::new().frame_rate(5.0).builtin_only(builtin_only);
+                read(&round_trip(&format, clip.clone()), "video")
+            });
+            assert_eq!(mean_error(&builtin, &any), 0.0);
+        }
     }
 
     #[test]

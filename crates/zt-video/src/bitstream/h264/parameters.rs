@@ -137,15 +137,15 @@ impl Sps {
         Ok(())
     }
 
-    /// The width and height that are shown. A container's size counts only where the stream has
-    /// no cropping and the container drops less than a macroblock, as in FFmpeg.
+    /// The width and height that are shown. A container's size counts where it drops a part of
+    /// the last macroblocks and the stream keeps the top left corner, as in FFmpeg.
     pub(crate) fn size(&self, container: (u32, u32)) -> (u32, u32) {
         let [left, right, top, bottom] = self.crop;
-        let covering = (container.0.div_ceil(16), container.1.div_ceil(16));
-        if self.crop == [0; 4] && covering == self.macroblocks {
-            return container;
-        }
-        (16 * self.macroblocks.0 - left - right, 16 * self.macroblocks.1 - top - bottom)
+        let own = (16 * self.macroblocks.0 - left - right, 16 * self.macroblocks.1 - top - bottom);
+        let trims = |side: u32, own: u32| side <= own && side.div_ceil(16) == own.div_ceil(16);
+        let counts =
+            (left, top) == (0, 0) && trims(container.0, own.0) && trims(container.1, own.1);
+        if counts { container } else { own }
     }
 
     /// The most frames that are coded before some frame and shown after it (section E.2.1).
