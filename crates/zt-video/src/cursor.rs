@@ -206,10 +206,16 @@ impl Cursor {
         self.next = Some(packet + 1);
         // Leading frames below the floor refer to what the seek skipped (H.264, section D.2.8;
         // H.265, section 8.1.3). They may come out wrong or not at all, and are not waited for.
-        let rank = index.rank(packet)?.filter(|&rank| rank >= self.floor);
+        let mut rank = index.rank(packet)?.filter(|&rank| rank >= self.floor);
         let is_wanted = |rank| pass.run.target(rank).is_some() || pass.keeps(rank);
-        if header.is_disposable && !rank.is_some_and(is_wanted) {
-            return Ok(true);
+        if !rank.is_some_and(is_wanted) {
+            if header.is_disposable {
+                return Ok(true);
+            }
+            if let Some(len) = header.shared_len {
+                self.bytes.truncate(len);
+                rank = None;
+            }
         }
         self.pending.extend(rank.map(|rank| (packet, rank)));
         if self.pending.len() > MAX_DELAYED {

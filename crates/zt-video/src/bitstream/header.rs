@@ -24,6 +24,8 @@ pub(crate) struct Header {
     pub(crate) access: Access,
     /// Whether no other packet depends on it.
     pub(crate) is_disposable: bool,
+    /// If the packet ends with a frame that no other depends on, the bytes before that frame.
+    pub(crate) shared_len: Option<usize>,
     /// Whether a reference frame is missing between the last packet parsed and this one.
     pub(crate) follows_gap: bool,
     /// Sorts the packets of one parser into the order in which they are shown: how often
@@ -36,6 +38,7 @@ impl Header {
         shows: false,
         access: Access::No,
         is_disposable: false,
+        shared_len: None,
         follows_gap: false,
         order: (0, 0),
     };

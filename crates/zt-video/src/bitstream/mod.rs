@@ -3,6 +3,7 @@
 //! Containers leave out or misstate which packets are keyframes, which make a frame, and the
 //! order in which frames are shown. The bitstream does not.
 
+mod av1;
 mod bits;
 pub(crate) mod h264;
 mod header;
@@ -15,6 +16,7 @@ pub(crate) mod vpx;
 use memchr::memmem;
 use zt_core::Result;
 
+use self::av1::Av1;
 use self::h264::H264;
 pub(crate) use self::header::{Access, Extent, Header, ShowOrder};
 use self::hevc::Hevc;
@@ -33,6 +35,7 @@ enum Syntax {
     Mpeg(Mpeg),
     Vp8,
     Vp9,
+    Av1(Av1),
     Jpeg,
     Opaque(Option<TypeField>),
 }
@@ -63,6 +66,7 @@ impl Parser {
             Codec::Vp8 => Syntax::Vp8,
             Codec::Vp9 => Syntax::Vp9,
             Codec::Jpeg => Syntax::Jpeg,
+            Codec::Other("av1") => Syntax::Av1(Av1::default()),
             Codec::Other(_) | Codec::Unknown(_) => {
                 Syntax::Opaque(TypeField::of(coding.codec.name(), &coding.config))
             }
@@ -78,6 +82,7 @@ impl Parser {
                 self.store(&units)?;
             }
             Syntax::Mpeg(mpeg) => self.prelude.extend_from_slice(mpeg.store(packet)?),
+            Syntax::Av1(av1) => drop(av1.shared_len(packet)),
             _ => {}
         }
         Ok(())
@@ -177,7 +182,7 @@ impl Parser {
 
     /// Whether the order of frames is beyond what is parsed of this codec.
     pub(crate) fn is_opaque(&self) -> bool {
-        matches!(self.syntax, Syntax::Opaque(_))
+        matches!(self.syntax, Syntax::Av1(_) | Syntax::Opaque(_))
     }
 
     /// Whether even a well-made container may list packets that make no frame.
@@ -218,6 +223,11 @@ impl Parser {
             Syntax::Mpeg(mpeg) => mpeg.parse(packet),
             Syntax::Vp8 => vpx::vp8(packet),
             Syntax::Vp9 => vpx::vp9(packet),
+            Syntax::Av1(av1) => {
+                let shared_len = av1.shared_len(packet);
+                let is_disposable = shared_len == Some(0);
+                Ok(Header { access: Access::Unknown, is_disposable, shared_len, ..shown })
+            }
             Syntax::Jpeg => Ok(Header { access: Access::Closed, is_disposable: true, ..shown }),
             Syntax::Opaque(field) => {
                 let is_predicted =

@@ -69,6 +69,7 @@ impl Mpeg {
             shows: true,
             access: if is_intra { access } else { Access::No },
             is_disposable: is_between && headers.is_empty(),
+            shared_len: None,
             follows_gap: false,
             // B pictures are shown before the anchor that they follow.
             order: (self.anchors, (!is_between).into()),

@@ -55,6 +55,27 @@ fn selections_are_exact_in_the_codecs_of_libavcodec() {
 
 #[cfg(any(feature = "ffmpeg", feature = "ffmpeg-bundled"))]
 #[test]
+fn av1_frames_that_no_other_depends_on_are_not_decoded() {
+    let name = "needs_ffmpeg_av1_pyramid.mp4";
+    let clip = |file: &[u8]| {
+        let archive = clips::open_bytes(name, file, false).unwrap();
+        archive.entry("video").unwrap().select(":, :48").unwrap()
+    };
+    let file = clips::bytes(name);
+    assert_selections(name, &clip(&file), &Vec::from_iter(0..40));
+    // FFmpeg's trace_headers shows that these end with a frame that refreshes no slot: the first
+    // alone, the second after a hidden one. Only a decoder that is given them finds them spoiled.
+    for (frame, len) in [(3, 20), (5, 34)] {
+        let (mut spoiled, end) = (file.clone(), clips::samples(&file)[frame].end);
+        spoiled[end - len..end].fill(0xff);
+        let read = |file, frame| clip(file).select(frame..frame + 1).unwrap().read();
+        assert_eq!(read(&spoiled, frame).unwrap_err().kind(), ErrorKind::Damaged);
+        assert!(read(&spoiled, 6).unwrap().bytes()[..] == read(&file, 6).unwrap().bytes()[..]);
+    }
+}
+
+#[cfg(any(feature = "ffmpeg", feature = "ffmpeg-bundled"))]
+#[test]
 fn both_decoders_give_the_same_bytes() {
     for (name, _) in BUILT_IN {
         let [builtin, libavcodec] = [true, false].map(|only| video(name, only, 1).read().unwrap());

@@ -120,6 +120,7 @@ impl H264 {
             shows: !is_second_field,
             access,
             is_disposable: !slice.is_reference && slice.structure == Structure::Frame,
+            shared_len: None,
             follows_gap,
             order: (self.period, count),
         }

@@ -124,6 +124,7 @@ impl Hevc {
                 _ => Access::No,
             },
             is_disposable: is_unused_in_sub_layer && sub_layer == sps.top_sub_layer,
+            shared_len: None,
             follows_gap: false,
             order: (self.period, count),
         })
