@@ -187,6 +187,8 @@ impl Buffer {
             if len.next_multiple_of(HUGE_PAGE) - len > len / 16 {
                 let tail = start + len / HUGE_PAGE * HUGE_PAGE;
                 let _ = pages.advise_range(memmap2::Advice::NoHugePage, tail, padded - tail);
+                // One call for these small pages costs half as much as a fault for each.
+                let _ = pages.advise_range(memmap2::Advice::PopulateWrite, tail, len % HUGE_PAGE);
             }
         }
         Ok(Self { memory: Memory::Pages(pages), range: start..start + len })
