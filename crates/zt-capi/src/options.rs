@@ -6,7 +6,7 @@ use zt::{Context, DType, Error, Limits, OpenOptions, Result, SaveOptions};
 use zt_flags::{Parsed, Resize};
 
 const OPENING: &str = "format, dtype, names, strip_prefix, salvage, map, threads, max_decoded_bytes, \
-    max_header_bytes, max_entries, max_depth, frame, orient, color, crop, resize, filter, draft, \
+    max_header_bytes, max_entries, max_depth, max_pixels, frame, orient, color, crop, resize, filter, draft, \
     center_crop, flip, normalize, channels_first, masks, seconds, rate, mono, frames, fps and rescale, \
     with the \"dicom\" feature window and series, and with the \"http\" feature header, timeout and retries";
 
@@ -81,6 +81,7 @@ impl Opening {
                 }
                 "max_entries" => limits = limits.max_entries(setting.number()?),
                 "max_depth" => limits = limits.max_depth(setting.number()?),
+                "max_pixels" => limits = limits.max_pixels(setting.number()?),
                 #[cfg(feature = "http")]
                 "timeout" => http = http.timeout(setting.parse(zt_flags::duration)?),
                 #[cfg(feature = "http")]

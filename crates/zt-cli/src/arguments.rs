@@ -29,12 +29,15 @@ pub(crate) struct Global {
     /// The most that a file's header or index may take [default: 256M]
     #[arg(long, global = true, value_name = "BYTES", value_parser = zt_flags::bytes)]
     max_header_bytes: Option<u64>,
-    /// The most entries that a file may list [default: 1048576]
+    /// The most entries that a file may list [default: 4194304]
     #[arg(long, global = true, value_name = "N")]
     max_entries: Option<u64>,
     /// How deep a file's structures may nest [default: 128]
     #[arg(long, global = true, value_name = "N")]
     max_depth: Option<u64>,
+    /// The most pixels in a picture or a frame that is decoded [default: no limit]
+    #[arg(long, global = true, value_name = "N")]
+    max_pixels: Option<u64>,
     #[cfg(feature = "http")]
     #[command(flatten)]
     remote: Remote,
@@ -61,8 +64,10 @@ impl Global {
         let limits = set(limits, self.max_header_bytes, Limits::max_header_bytes);
         let limits = set(limits, self.max_entries, Limits::max_entries);
         let limits = set(limits, self.max_depth, Limits::max_depth);
+        let limits = set(limits, self.max_pixels, Limits::max_pixels);
         let threads = self.threads.map_or(0, usize::from);
         let context = Context::new().with_limits(limits).with_threads(threads);
+        let context = context.with_interrupt(crate::signals::is_received);
         let opening = OpenOptions::new().context(context.clone()).salvage(self.salvage);
         let opening = set(opening, self.input_format.as_deref(), OpenOptions::format);
         #[cfg(feature = "http")]

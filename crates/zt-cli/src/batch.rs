@@ -12,6 +12,7 @@ use zt::{BatchOptions, Error, ErrorKind, OpenOptions, Result, Tensor};
 
 use crate::arguments::{Cast, Pictures, Scans, Setup, Timing, set};
 use crate::inputs::{self, Input};
+use crate::signals::{self, Litter};
 use crate::status::Status;
 use crate::terminal;
 
@@ -116,8 +117,10 @@ impl Batch {
         };
         // Not the bare `.txt`, which beside `train.npy` is likely to be the user's own list.
         let list_path = self.output.with_extension("files.txt");
-        let tally = save_with(&list_path, |list| {
-            save_with(&self.output, |array| self.fill(blocks, take, &bar, array, list))
+        let tally = signals::deferred(Litter::File, || {
+            save_with(&list_path, |list| {
+                save_with(&self.output, |array| self.fill(blocks, take, &bar, array, list))
+            })
         });
         bar.finish_and_clear();
         let tally = tally?;

@@ -10,6 +10,7 @@ use zt::{
 
 use crate::arguments::{Cast, Pictures, Scans, Setup, Timing, set};
 use crate::inputs::Input;
+use crate::signals::{self, Litter};
 use crate::status::Status;
 use crate::terminal;
 
@@ -141,9 +142,11 @@ impl Convert {
         }
         // Saving at /dev/stdout would replace the file that the shell has redirected it to.
         let saved = if matches!(self.output.to_str(), Some("-" | "/dev/stdout")) {
-            saving.encode(chosen).and_then(terminal::print)
+            saving.write(std::io::stdout(), chosen)
         } else {
-            saving.save(&self.output, chosen)
+            let is_folder = target == "zarr" || self.encoding.max_shard_bytes.is_some();
+            let litter = if is_folder { Litter::Folder } else { Litter::File };
+            signals::deferred(litter, || saving.save(&self.output, chosen))
         };
         terminal::warn(&archive.warnings());
         saved.map(|()| Status::Fine)

@@ -39,6 +39,9 @@ impl Diff {
         let (a, b) = (Input::named(&self.a), Input::named(&self.b));
         let (a_name, b_name) = (a.name(), b.name());
         let (a, b) = (setup.opening.open(&a)?, setup.opening.open(&b)?);
+        if self.name.is_none() {
+            a.check_total_bytes().and_then(|()| b.check_total_bytes())?;
+        }
         let tolerance = self.atol.or(self.rtol).map(|_| Tolerance {
             absolute: self.atol.unwrap_or(0.0),
             relative: self.rtol.unwrap_or(0.0),

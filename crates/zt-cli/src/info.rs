@@ -47,6 +47,7 @@ impl Info {
         self.survey.run(Manner::default(), setup, |path, archive| {
             let list = |entry| Ok(self.list(entry));
             let listings = if self.sha256 || self.stats {
+                archive.check_total_bytes()?;
                 setup.context.map(archive.entries(), list)
             } else {
                 archive.entries().iter().map(list).collect()

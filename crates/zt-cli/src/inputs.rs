@@ -134,7 +134,7 @@ impl IntoSource for &Input {
                 .map_err(|error| error.with_path(&self.path)),
             _ => match self.given_text() {
                 Some(text) => text.into_source(context),
-                None => Source::open(&self.path),
+                None => Source::open_with(&self.path, context),
             },
         }
     }

@@ -1,7 +1,5 @@
 //! The `zt` command, as a function, so that the Python package can install it too.
 
-#![forbid(unsafe_code)]
-
 mod arguments;
 mod batch;
 mod comparison;
@@ -13,6 +11,7 @@ mod inputs;
 mod json;
 mod numbers;
 mod show;
+mod signals;
 mod statistics;
 mod status;
 mod survey;

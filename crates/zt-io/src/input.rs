@@ -36,7 +36,7 @@ macro_rules! sources_from {
 sources_from! {
     Source: |source, _| Ok(source);
     &Source: |source, _| Ok(source.clone());
-    &Path, PathBuf, &PathBuf: |path, _| Source::open(path);
+    &Path, PathBuf, &PathBuf: |path, context| Source::open_with(path, context);
     Vec<u8>, Bytes: |bytes, _| Ok(Source::from_bytes(bytes));
     &[u8], &Vec<u8>: |bytes, _| Ok(Source::from_bytes(bytes.to_vec()));
 }
@@ -83,7 +83,7 @@ impl Remote {
             .filter(|scheme| scheme.bytes().all(|byte| byte.is_ascii_alphanumeric()))
             .as_deref()
         {
-            None => Source::open(text),
+            None => Source::open_with(text, context),
             #[cfg(feature = "http")]
             Some("http" | "https") => self.http.open_with(text, &self.headers, context),
             #[cfg(not(feature = "http"))]

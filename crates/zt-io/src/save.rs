@@ -1,11 +1,17 @@
 //! Writing a format that is chosen by name.
 
+use std::io::Write;
 use std::path::Path;
 
+use zt_core::codec::stream_with;
 use zt_core::{Archive, Axis, Context, Error, Format, Registry, Result};
 
 use crate::catalog::{self, Outside, Reading, Writing};
 use crate::input::located;
+
+/// The formats of any size whose writers never go back to fill in a header.
+const SEQUENTIAL: [&str; 9] =
+    ["npy", "lz4", "safetensors", "zt", "nifti", "wav", "tiff", "apng", "gif"];
 
 /// Options for writing a format that is chosen at run time, by name or extension. An option that
 /// does not apply to it is an error.
@@ -140,6 +146,24 @@ impl SaveOptions {
     pub fn encode(&self, data: impl Into<Archive>) -> Result<Vec<u8>> {
         let archive = data.into();
         self.with_encoder(None, &archive, |format| format.encode(&archive, &self.context))
+    }
+
+    /// As [`encode`](Self::encode), to a stream such as standard output, in bounded memory. npy,
+    /// lz4, safetensors, zt, NIfTI, WAV, TIFF, APNG and GIF are passed on as they are made; any
+    /// other format once it is complete, waiting in an unnamed temporary file if it is large.
+    ///
+    /// # Errors
+    /// As [`encode`](Self::encode), or if the stream fails. It may then have had a part of the file.
+    pub fn write(&self, mut stream: impl Write + Send, data: impl Into<Archive>) -> Result<()> {
+        let archive = data.into();
+        self.with_encoder(None, &archive, |format| {
+            archive.check_total_bytes()?;
+            let is_outside = self.outside.iter().any(|outside| outside.name() == format.name());
+            let seeks = is_outside || !SEQUENTIAL.contains(&format.name());
+            stream_with(&mut stream, seeks, |sink| {
+                format.write(&archive, &mut sink.watched(&self.context), &self.context)
+            })
+        })
     }
 
     /// Runs `work` on the format that the options or `path` name, set up with the options.

@@ -66,8 +66,9 @@ fn class<'py>(py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyAny>> {
 }
 
 fn class_name(error: &Error) -> &'static str {
+    let cause = error.io_error().map(io::Error::kind);
     match error.kind() {
-        ErrorKind::Io => match error.io_error().map(io::Error::kind) {
+        ErrorKind::Io => match cause {
             Some(io::ErrorKind::NotFound) => "NotFoundError",
             Some(io::ErrorKind::PermissionDenied) => "AccessError",
             Some(io::ErrorKind::IsADirectory) => "IsAFolderError",
@@ -78,6 +79,7 @@ fn class_name(error: &Error) -> &'static str {
         ErrorKind::UnknownFormat => "UnknownFormatError",
         ErrorKind::Damaged => "DamagedError",
         ErrorKind::Unsupported => "UnsupportedError",
+        ErrorKind::LimitExceeded if cause == Some(io::ErrorKind::OutOfMemory) => "OutOfMemoryError",
         ErrorKind::LimitExceeded => "LimitError",
         ErrorKind::NoSuchEntry => "NoSuchEntryError",
         ErrorKind::OutOfRange => "OutOfRangeError",

@@ -83,6 +83,7 @@ pub(crate) fn load_all<'py>(
         if let Some(dtype) = cast {
             archive = archive.cast(dtype);
         }
+        archive.check_total_bytes()?;
         let entries = if skip_unreadable { readable(&archive) } else { archive.entries().to_vec() };
         let context = across_entries(&entries, reading.context)?;
         let arrays = context.map(&entries, |entry| Output::read(entry, mmap))?;

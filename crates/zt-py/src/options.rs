@@ -46,6 +46,7 @@ const LIMITS: &Table<Limits> = &[
     ("max_header_bytes", |limits, given| Ok(limits.max_header_bytes(given.count()?))),
     ("max_entries", |limits, given| Ok(limits.max_entries(given.count()?))),
     ("max_depth", |limits, given| Ok(limits.max_depth(given.count()?))),
+    ("max_pixels", |limits, given| Ok(limits.max_pixels(given.count()?))),
 ];
 
 const HTTP: &Table<Http> = &[

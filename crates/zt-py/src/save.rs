@@ -94,7 +94,12 @@ pub(crate) fn encode<'py>(
     options: Option<&Bound<'py, PyDict>>,
 ) -> PyResult<Bound<'py, PyBytes>> {
     let (options, archive) = (saving(threads, options)?, archive(data, attributes)?);
-    Ok(PyBytes::new(data.py(), &detach(data.py(), || options.encode(archive))?))
+    let encoded = detach(data.py(), || options.encode(archive))?;
+    // Unlike `new`, this raises MemoryError and does not panic.
+    PyBytes::new_with(data.py(), encoded.len(), |bytes| {
+        bytes.copy_from_slice(&encoded);
+        Ok(())
+    })
 }
 
 #[pyfunction]

@@ -7,6 +7,8 @@ mod bombs;
 mod convert;
 mod pictures;
 mod reports;
+#[cfg(target_os = "linux")]
+mod streams;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};

@@ -3,17 +3,15 @@
 use std::io::{self, Read, Write};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::thread;
 
 use ureq::http::StatusCode;
-use zt_core::{Context, Error, ErrorKind, ReadAt, Result, Source};
+use zt_core::{Context, Error, ReadAt, Result, Source};
 
 use super::cache::{BLOCK, Cache};
 use super::client::Client;
 use super::failure::Failure;
 use super::reply::{Reply, Version, changed, wrong_range};
-use super::transport::{MAX_CONNECTIONS, POLL};
+use super::transport::MAX_CONNECTIONS;
 
 /// A smaller part would spend more on its connection than it saves.
 const MIN_PART: usize = 4 << 20;
@@ -131,25 +129,12 @@ impl Remote {
             return self.fetch_range(offset, buffer, &has_failed);
         }
         let part_len = buffer.len().div_ceil(count);
-        thread::scope(|scope| {
-            let (sender, outcomes) = mpsc::channel();
-            for (start, part) in (offset..).step_by(part_len).zip(buffer.chunks_mut(part_len)) {
-                let (sender, has_failed) = (sender.clone(), &has_failed);
-                let work = move || sender.send(self.fetch_range(start, part, has_failed));
-                thread::Builder::new().spawn_scoped(scope, work)?;
-            }
-            drop(sender);
-            // The caller's thread goes on checking, as Python sees signals on that one alone.
-            let mut is_filled = true;
-            loop {
-                let outcome = match outcomes.recv_timeout(POLL) {
-                    Ok(outcome) => outcome,
-                    Err(RecvTimeoutError::Timeout) => context.check_interrupt().map(|()| true),
-                    Err(RecvTimeoutError::Disconnected) => return Ok(is_filled),
-                };
-                is_filled &= outcome.inspect_err(|_| has_failed.store(true, Relaxed))?;
-            }
-        })
+        let parts = buffer.chunks_mut(part_len).enumerate();
+        let outcomes = context.clone().with_threads(count).map(parts, |(number, part)| {
+            let outcome = self.fetch_range(offset + (number * part_len) as u64, part, &has_failed);
+            outcome.inspect_err(|_| has_failed.store(true, Relaxed))
+        })?;
+        Ok(!outcomes.contains(&false))
     }
 
     /// Fills `buffer`, going on from where a transfer broke or the server stopped. False if the
@@ -159,8 +144,9 @@ impl Remote {
         let (mut retries, mut filled, mut ignored) = (self.client.retries(), 0, 0);
         // A cache may ignore a range once, while it fetches the object itself.
         while filled < buffer.len() && ignored < 2 {
+            // The part that failed has the error to tell.
             if has_failed.load(Relaxed) {
-                return Err(Error::new(ErrorKind::Io, "another part of the read failed"));
+                return Ok(false);
             }
             let (before, first) = (filled, offset + filled as u64);
             let outcome = self.client.request(Some(&format!("{first}-{last}"))).and_then(|reply| {

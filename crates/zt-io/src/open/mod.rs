@@ -164,6 +164,10 @@ impl OpenOptions {
     /// As [`open`](Self::open).
     #[allow(unsafe_code)]
     pub unsafe fn map(&self, path: impl AsRef<Path>) -> Result<Archive> {
+        // A pipe cannot be mapped, and is read within the limits.
+        if path.as_ref().metadata().is_ok_and(|found| !found.is_file() && !found.is_dir()) {
+            return self.open(path.as_ref());
+        }
         // SAFETY: the caller makes the same promise.
         let map = |path: &Path| unsafe { Source::map(path) };
         self.open_found(map(path.as_ref()), map)

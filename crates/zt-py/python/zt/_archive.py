@@ -106,7 +106,7 @@ class Entry:
     """An array that has not been read yet.
 
     Indexing has NumPy's meaning and reads as little as the format allows; `entry[...]` and
-    `np.asarray(entry)` read all. Iterating gives the rows or frames in constant memory. A quantized
+    `np.asarray(entry)` read all. Iterating gives the rows or frames in bounded memory. A quantized
     entry is read as it is packed, and `np.asarray(entry, "float32")` gives its values.
     """
 

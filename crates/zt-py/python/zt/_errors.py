@@ -60,6 +60,10 @@ class LimitError(Error, ValueError):
     kind = "limit_exceeded"
 
 
+class OutOfMemoryError(LimitError, MemoryError):
+    pass
+
+
 class NoSuchEntryError(Error, KeyError, ValueError):
     """A name that is not there, or none where one is needed."""
 

@@ -22,6 +22,7 @@ class SourceOptions(TypedDict, total=False):
     max_header_bytes: int | None
     max_entries: int | None
     max_depth: int | None
+    max_pixels: int | None
     headers: Mapping[str, str] | None
     timeout: float | None
     retries: int | None

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import signal
+import threading
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -53,6 +55,9 @@ def save(
     with _prepared(array_or_dict) as data:
         if append:
             _zt.append(path, data)
+        elif _stages_a_folder(path, options):
+            with _deferred_termination():
+                _zt.save(path, data, attributes, threads, **options)
         else:
             _zt.save(path, data, attributes, threads, **options)
 
@@ -68,6 +73,33 @@ def encode(
     """Encodes in memory what `save` would write. `format` is a format's name or extension."""
     with _prepared(array) as data:
         return _zt.encode(data, attributes, threads, format=format, **options)
+
+
+def _stages_a_folder(path: object, options: Mapping[str, Any]) -> bool:
+    name = options.get("format") or (os.fsdecode(path) if isinstance(path, str | os.PathLike) else "")
+    return options.get("max_shard_bytes") is not None or str(name).rstrip("/").lower().endswith("zarr")
+
+
+@contextmanager
+def _deferred_termination() -> Iterator[None]:
+    """Lets a save remove its hidden folder before SIGTERM ends the process, if nobody else handles that."""
+    if threading.current_thread() is not threading.main_thread() or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
+        yield
+        return
+    is_terminated = False
+
+    def stop(*_: object) -> None:
+        nonlocal is_terminated
+        is_terminated = True
+        raise SystemExit(128 + signal.SIGTERM)
+
+    signal.signal(signal.SIGTERM, stop)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        if is_terminated:
+            signal.raise_signal(signal.SIGTERM)
 
 
 @contextmanager

@@ -4,6 +4,7 @@ use std::fs;
 use std::io::{ErrorKind, Write};
 use std::path::Path;
 
+use zt_core::codec::inherit_access;
 use zt_core::{Archive, Context, Error, Result};
 use zt_paths::zarr::root_in;
 
@@ -38,7 +39,7 @@ pub(crate) fn folder(
     // No portable call swaps two folders, so the old one is moved aside first.
     let is_replaced = check_replaceable(&path)?;
     if is_replaced {
-        fs::set_permissions(&new, fs::metadata(&path)?.permissions())?;
+        inherit_access(&path, &new)?;
         fs::rename(&path, &old)?;
     }
     let renamed = fs::rename(&new, &path);
