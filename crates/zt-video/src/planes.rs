@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use multiversion::multiversion;
 use yuv::{YuvPlanarImage, YuvRange, YuvStandardMatrix};
 use zt_avcodec::Model;
 use zt_core::{Error, Result};
@@ -50,7 +51,7 @@ impl Planes<'_> {
             (Model::Yuv, 8, (1, 1)) if self.height.is_multiple_of(2) => yuv::yuv420_to_rgb,
             (Model::Yuv, 8, (1, 0)) => yuv::yuv422_to_rgb,
             (Model::Yuv, 8, (0, 0)) => yuv::yuv444_to_rgb,
-            _ => return self.write_any(rows, 255.0, rgb.as_chunks_mut().0, |value| [value as u8]),
+            _ => return self.write_any::<1>(rows, rgb),
         };
         let [y, u, v] = &self.planes;
         let chroma_row = rows.start >> self.subsampling.1;
@@ -73,98 +74,124 @@ impl Planes<'_> {
 
     /// Writes `rows` with 16 bits a sample, in native byte order.
     pub(crate) fn write_rgb16(&self, rows: Range<usize>, rgb: &mut [u8]) -> Result<()> {
-        self.write_any(rows, 65535.0, rgb.as_chunks_mut().0, u16::to_ne_bytes)
+        self.write_any::<2>(rows, rgb)
     }
 
-    /// Converts any model, depth and subsampling to samples from 0 to `white`, by the equations of
+    /// Converts any model, depth and subsampling to samples of `N` bytes, by the equations of
     /// H.273, section 8.3.
-    fn write_any<const N: usize>(
-        &self,
-        rows: Range<usize>,
-        white: f32,
-        rgb: &mut [[u8; N]],
-        store: impl Fn(u16) -> [u8; N],
-    ) -> Result<()> {
+    fn write_any<const N: usize>(&self, rows: Range<usize>, rgb: &mut [u8]) -> Result<()> {
         let (unit, top) = ((1 << self.depth) as f32 / 256.0, ((1 << self.depth) - 1) as f32);
         let is_full_range = self.tags.is_full_range == Some(true) || self.model == Model::Rgb;
         let (black, luma_span, chroma_span) =
             if is_full_range { (0.0, top, top) } else { (16.0 * unit, 219.0 * unit, 224.0 * unit) };
-        let (luma, chroma) = ((black, white / luma_span), (128.0 * unit, white / chroma_span));
-        let mut values = [(); 3].map(|()| vec![0.0; self.width]);
-        let mut rounded = [(); 3].map(|()| vec![0; self.width]);
-        for (row, pixels) in rows.zip(rgb.chunks_exact_mut(3 * self.width)) {
-            for (component, values) in values.iter_mut().enumerate() {
-                match self.model {
-                    Model::Gray => self.load(0, row, luma, values),
-                    Model::Yuv if component > 0 => self.load(component, row, chroma, values),
-                    _ => self.load(component, row, luma, values),
-                }
-            }
-            if self.model == Model::Yuv {
-                mix(self.tags.weights()?, &mut values);
-            }
-            for (rounded, values) in rounded.iter_mut().zip(&values) {
-                rounded.iter_mut().zip(values).for_each(|(to, &value)| *to = round(value, white));
-            }
-            let [red, green, blue] = &rounded;
-            let samples = red.iter().zip(green).zip(blue);
-            for (pixel, ((&red, &green), &blue)) in pixels.as_chunks_mut().0.iter_mut().zip(samples)
-            {
-                *pixel = [store(red), store(green), store(blue)];
+        let luma = Scale { zero: black, gain: white::<N>() / luma_span };
+        let chroma = Scale { zero: 128.0 * unit, gain: white::<N>() / chroma_span };
+        let [first, second, third] = &mut [(); 3].map(|()| vec![[0; 2]; self.width]);
+        let (pixels, _) = rgb.as_chunks_mut::<N>().0.as_chunks_mut();
+        for (row, pixels) in rows.zip(pixels.chunks_exact_mut(self.width)) {
+            let first = self.row(0, row, first);
+            let samples = match self.model {
+                Model::Gray => [first; 3],
+                _ => [first, self.row(1, row, second), self.row(2, row, third)],
+            };
+            match self.model {
+                Model::Yuv => mix(samples, luma, chroma, self.tags.weights()?, pixels),
+                _ => interleave(samples, luma, pixels),
             }
         }
         Ok(())
     }
 
-    /// Puts one component of each pixel of a row on the output's scale.
-    fn load(&self, component: usize, row: usize, (zero, scale): (f32, f32), values: &mut [f32]) {
+    /// One component of each pixel of a row. It is gathered in `spare` unless it is stored so.
+    fn row<'a>(&'a self, component: usize, row: usize, spare: &'a mut [Sample]) -> &'a [Sample] {
         let (across, down) = if component == 0 { (0, 0) } else { self.subsampling };
         let Plane { bytes, stride } = &self.planes[component];
         let bytes = &bytes[spread(self.height, down)(row) * stride..];
         let (deep, _) = bytes.as_chunks();
-        let level = |sample: u16| (f32::from(sample) - zero) * scale;
-        // The first two are the usual deep formats, in loops that the compiler vectorises.
         match (self.depth, across) {
-            (9.., 0) => {
-                values
+            (9.., 0) => return &deep[..self.width],
+            (9.., 1) if self.width.is_multiple_of(2) => {
+                spare
+                    .as_chunks_mut()
+                    .0
                     .iter_mut()
                     .zip(deep)
-                    .for_each(|(to, &from)| *to = level(u16::from_le_bytes(from)));
+                    .for_each(|(to, &from)| *to = [from; 2]);
             }
-            (9.., 1) if self.width.is_multiple_of(2) => {
-                let pairs = values.as_chunks_mut().0.iter_mut().zip(deep);
-                pairs.for_each(|(to, &from)| *to = [level(u16::from_le_bytes(from)); 2]);
-            }
+            (_, 0) => spare.iter_mut().zip(bytes).for_each(|(to, &from)| *to = [from, 0]),
             (depth, _) => {
                 let to_column = spread(self.width, across);
-                for (column, value) in values.iter_mut().enumerate() {
-                    *value = level(match depth {
-                        9.. => u16::from_le_bytes(deep[to_column(column)]),
-                        _ => bytes[to_column(column)].into(),
-                    });
+                for (column, sample) in spare.iter_mut().enumerate() {
+                    *sample = match depth {
+                        9.. => deep[to_column(column)],
+                        _ => [bytes[to_column(column)], 0],
+                    };
                 }
             }
         }
+        spare
     }
 }
 
-/// Turns rows of Y, Cb and Cr into rows of red, green and blue.
-fn mix((red, blue): (f32, f32), [y, u, v]: &mut [Vec<f32>; 3]) {
+/// A little-endian sample of any depth.
+type Sample = [u8; 2];
+
+/// Puts samples on the output's scale.
+#[derive(Clone, Copy)]
+struct Scale {
+    zero: f32,
+    gain: f32,
+}
+
+impl Scale {
+    #[inline]
+    fn level(self, sample: Sample) -> f32 {
+        (f32::from(u16::from_le_bytes(sample)) - self.zero) * self.gain
+    }
+}
+
+/// Turns a row of Y, Cb and Cr into pixels. Each product is rounded before its sum, so every
+/// processor gives the same bits.
+#[multiversion(targets("x86_64+avx2"))]
+fn mix<const N: usize>(
+    samples: [&[Sample]; 3],
+    luma: Scale,
+    chroma: Scale,
+    weights: (f32, f32),
+    pixels: &mut [[[u8; N]; 3]],
+) {
+    let ([y, u, v], (red, blue)) = (samples, weights);
     let (to_red, to_blue) = (2.0 - 2.0 * red, 2.0 - 2.0 * blue);
     let green = 1.0 - red - blue;
     let (green_from_red, green_from_blue) = (red * to_red / green, blue * to_blue / green);
-    for ((y, u), v) in y.iter_mut().zip(u).zip(v) {
-        let green = *y - green_from_blue * *u - green_from_red * *v;
-        (*y, *u, *v) = (*y + to_red * *v, green, *y + to_blue * *u);
+    for (((pixel, &y), &u), &v) in pixels.iter_mut().zip(y).zip(u).zip(v) {
+        let (y, u, v) = (luma.level(y), chroma.level(u), chroma.level(v));
+        let green = y - green_from_blue * u - green_from_red * v;
+        *pixel = [round(y + to_red * v), round(green), round(y + to_blue * u)];
     }
 }
 
-/// Clips and rounds. Adding 2^23 leaves the nearest integer in the low bits, in vector code, which
-/// a saturating cast is not.
-fn round(value: f32, white: f32) -> u16 {
+#[multiversion(targets("x86_64+avx2"))]
+fn interleave<const N: usize>(samples: [&[Sample]; 3], scale: Scale, pixels: &mut [[[u8; N]; 3]]) {
+    let [red, green, blue] = samples;
+    for (((pixel, &red), &green), &blue) in pixels.iter_mut().zip(red).zip(green).zip(blue) {
+        *pixel = [round(scale.level(red)), round(scale.level(green)), round(scale.level(blue))];
+    }
+}
+
+/// The highest sample of `N` bytes.
+const fn white<const N: usize>() -> f32 {
+    ((1 << (8 * N)) - 1) as f32
+}
+
+/// Clips and rounds to `N` bytes in native order. Adding 2^23 leaves the nearest integer in the low
+/// bits, in vector code, which a saturating cast is not.
+#[inline]
+fn round<const N: usize>(value: f32) -> [u8; N] {
     let value = if value > 0.0 { value } else { 0.0 };
-    let value = if value < white { value } else { white };
-    (value + (1 << 23) as f32).to_bits() as u16
+    let value = if value < white::<N>() { value } else { white::<N>() };
+    let sample = (value + (1 << 23) as f32).to_bits() as u16;
+    std::array::from_fn(|byte| if N == 1 { sample as u8 } else { sample.to_ne_bytes()[byte] })
 }
 
 /// Finds the sample for each of `len` pixels. Where halving leaves a remainder, the samples are
