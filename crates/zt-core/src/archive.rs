@@ -1,6 +1,6 @@
 //! An opened file.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, hash_map};
 use std::fmt;
 use std::sync::Arc;
 
@@ -32,8 +32,9 @@ type Check = Arc<dyn Fn(&Context) -> Result<()> + Send + Sync>;
 /// ```
 #[derive(Clone, Default)]
 pub struct Archive {
-    entries: Vec<Entry>,
+    /// Dropped before the entries, so that names are freed in order and leave the heap tidy.
     positions: HashMap<Arc<str>, usize>,
+    entries: Vec<Entry>,
     attributes: Attributes,
     remarks: Vec<String>,
     primary: Option<Box<str>>,
@@ -155,10 +156,10 @@ impl Archive {
     /// # Errors
     /// If its name is taken. That counts as damage, since names mostly come from files.
     pub fn push(&mut self, entry: Entry) -> Result<()> {
-        if self.positions.contains_key(entry.name()) {
+        let hash_map::Entry::Vacant(position) = self.positions.entry(entry.shared_name()) else {
             return Err(Error::damaged(format!("two entries are named {:?}", entry.name())));
-        }
-        self.positions.insert(entry.shared_name(), self.entries.len());
+        };
+        position.insert(self.entries.len());
         self.entries.push(entry);
         Ok(())
     }

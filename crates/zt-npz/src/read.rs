@@ -80,6 +80,7 @@ impl Described {
     }
 }
 
+/// An array is yet to be given its name.
 fn describe(member: &Member, context: &Context) -> Result<Described> {
     let (name, contents) = (member.name(), member.open()?);
     let mut reader = contents.reader()?;
@@ -87,12 +88,12 @@ fn describe(member: &Member, context: &Context) -> Result<Described> {
     let start = &mut start[..member.size().min(Header::MAGIC.len() as u64) as usize];
     reader.read_exact(start).map_err(Error::from_codec)?;
     if start != Header::MAGIC && !name.ends_with(".npy") {
-        return contents.entry(name).map(Described::Array);
+        return contents.entry("").map(Described::Array);
     }
     match Header::read(start.chain(reader), context) {
         Ok(header) if header.holds_objects() => Ok(Described::Objects(header, contents)),
         Ok(header) => {
-            let entry = header.entry(name, contents.layout())?;
+            let entry = header.entry("", contents.layout())?;
             if let spare @ 1.. = member.size().saturating_sub(header.end()?) {
                 context.remark(format_args!(
                     "{spare} bytes follow the array in {name:?} and are not read"

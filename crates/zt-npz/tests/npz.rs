@@ -1,8 +1,7 @@
 //! Archives and their damage. The fixtures' values are checked by the cross-format tests.
 #![cfg(test)]
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
 
 use zt_npz::Npz;
 use zt_npz::zt_core::{
@@ -65,21 +64,47 @@ fn stored_members_map_aligned_and_without_a_copy() {
     }
 }
 
+/// A file that notes the length of each read.
+struct Metered(Vec<u8>, Arc<Mutex<Vec<usize>>>);
+
+impl ReadAt for Metered {
+    fn size(&self) -> u64 {
+        self.0.len() as u64
+    }
+
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> Result<()> {
+        self.1.lock().unwrap().push(buffer.len());
+        buffer.copy_from_slice(&self.0[offset as usize..][..buffer.len()]);
+        Ok(())
+    }
+}
+
+#[test]
+fn small_members_are_read_many_at_once_only_in_the_order_of_the_file() {
+    let member = |index: usize| {
+        let len = if index % 500 == 499 { 3000 } else { index % 70 };
+        Tensor::from_vec(&[len], vec![index as u32; len]).unwrap()
+    };
+    let reads = Arc::new(Mutex::new(Vec::new()));
+    let file = encode(archive((0..2000).map(|index| (index.to_string(), member(index)))), false);
+    let source = Source::from_reader(Metered(file, reads.clone()));
+    let reads_for = |order: Vec<usize>, threads| {
+        let context = Context::new().with_threads(threads);
+        let archive = Npz::new().open(&source, &context).unwrap();
+        reads.lock().unwrap().clear();
+        let read = context.map(&order, |&index| archive.entries()[index].read()).unwrap();
+        assert!(read.into_iter().eq(order.into_iter().map(member)));
+        reads.lock().unwrap().clone()
+    };
+    assert!(reads_for((0..2000).collect(), 1).len() < 100);
+    assert!(reads_for((0..2000).step_by(10).collect(), 1).iter().all(|&len| len < 1000));
+    assert!(reads_for((0..499).rev().collect(), 1).iter().all(|&len| len < 1000));
+    reads_for((0..2000).collect(), 3);
+}
+
 #[test]
 fn rows_of_a_stored_member_cost_only_those_rows() {
-    struct Metered(Vec<u8>, Arc<AtomicUsize>);
-    impl ReadAt for Metered {
-        fn size(&self) -> u64 {
-            self.0.len() as u64
-        }
-
-        fn read_at(&self, offset: u64, buffer: &mut [u8]) -> Result<()> {
-            self.1.fetch_add(buffer.len(), Ordering::Relaxed);
-            buffer.copy_from_slice(&self.0[offset as usize..][..buffer.len()]);
-            Ok(())
-        }
-    }
-    let read = Arc::new(AtomicUsize::new(0));
+    let read = Arc::new(Mutex::new(Vec::new()));
     let source = Source::from_reader(Metered(encode(noise(2000), false), read.clone()));
     let rows = Npz::new()
         .open(&source, &Context::new())
@@ -89,7 +114,7 @@ fn rows_of_a_stored_member_cost_only_those_rows() {
         .select("::200")
         .unwrap();
     assert_eq!(rows.read().unwrap().bytes().len(), 40_000);
-    assert!(read.load(Ordering::Relaxed) < 60_000);
+    assert!(read.lock().unwrap().iter().sum::<usize>() < 60_000);
 }
 
 #[test]

@@ -8,7 +8,8 @@ use zt_core::codec::Checksum;
 use zt_core::{Context, Error, Result, Source};
 
 use crate::end;
-use crate::member::{Member, Method};
+use crate::member::{File, Member, Method};
+use crate::neighbours::Neighbours;
 use crate::record::{CENTRAL_HEADER_LEN, lengths};
 
 /// Lists the files of a zip file, without its folders. Only the directory is read.
@@ -45,7 +46,11 @@ fn list(source: &Source, may_repeat: bool, context: &Context) -> Result<Vec<Memb
     let mut members = Vec::with_capacity(zip.len());
     let mut starts = Vec::with_capacity(zip.len());
     let mut last_record = None;
-    let shared = Arc::new((source.clone(), context.clone()));
+    let shared = Arc::new(File {
+        source: source.clone(),
+        context: context.clone(),
+        neighbours: Neighbours::default(),
+    });
     for index in 0..zip.len() {
         let file = zip.by_index_data(index).map_err(zip_error)?;
         last_record = last_record.max(Some(file.central_header_start()));
@@ -57,10 +62,11 @@ fn list(source: &Source, may_repeat: bool, context: &Context) -> Result<Vec<Memb
             _ => Method::Other,
         };
         if !file.is_dir() || file.size() > 0 {
+            let name = file.name().map_err(zip_error)?.into_owned();
             members.push(Member {
                 file: shared.clone(),
-                name: file.name().map_err(zip_error)?.into_owned(),
-                raw_name: file.name_raw().into(),
+                raw_name: (file.name_raw() != name.as_bytes()).then(|| file.name_raw().into()),
+                name,
                 header_start: file.header_start(),
                 limit: zip.central_directory_start(),
                 stored_size: file.compressed_size(),

@@ -9,6 +9,7 @@
 mod directory;
 mod end;
 mod member;
+mod neighbours;
 mod record;
 mod write;
 

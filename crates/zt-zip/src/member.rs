@@ -7,6 +7,7 @@ use zt_core::codec::{Checksum, Compressed, Layout};
 use zt_core::{Context, DType, Entry, Error, Result, Source};
 use zt_deflate::{Deflated, Wrapper};
 
+use crate::neighbours::Neighbours;
 use crate::record::{LOCAL_HEADER_LEN, LOCAL_SIGNATURE, lengths};
 
 /// The longest data descriptor, which may follow a member's bytes (APPNOTE 4.3.9).
@@ -15,13 +16,21 @@ const MAX_DESCRIPTOR_LEN: u64 = 24;
 /// Up to this size a member is read once and kept, rather than once for each of its headers.
 const SMALL_MEMBER: u64 = 2 << 10;
 
+/// What the members of a zip file share.
+#[derive(Debug)]
+pub(crate) struct File {
+    pub(crate) source: Source,
+    pub(crate) context: Context,
+    pub(crate) neighbours: Neighbours,
+}
+
 /// One file in a zip file, as the central directory lists it.
 #[derive(Clone, Debug)]
 pub struct Member {
-    /// The whole zip file, and the context that opened it.
-    pub(crate) file: Arc<(Source, Context)>,
+    pub(crate) file: Arc<File>,
     pub(crate) name: String,
-    pub(crate) raw_name: Box<[u8]>,
+    /// The name as it is stored, if that is not the same bytes.
+    pub(crate) raw_name: Option<Box<[u8]>>,
     pub(crate) header_start: u64,
     /// Where the next member or the directory starts.
     pub(crate) limit: u64,
@@ -140,15 +149,17 @@ impl Member {
     }
 
     fn data(&self) -> Result<Data> {
-        let (file, context) = &*self.file;
-        let mut room =
-            file.slice(self.header_start, self.limit.saturating_sub(self.header_start))?;
-        if room.size() <= SMALL_MEMBER {
-            room = Source::from_bytes(room.bytes(0, room.size())?);
-        }
-        let header = room.bytes(0, (LOCAL_HEADER_LEN + self.raw_name.len()) as u64)?;
-        let is_named = lengths(&header[26..28]) == self.raw_name.len() as u64
-            && header.ends_with(&self.raw_name);
+        let File { source, context, neighbours } = &*self.file;
+        let room = match self.limit.saturating_sub(self.header_start) {
+            len @ ..=SMALL_MEMBER => {
+                Source::from_bytes(neighbours.bytes(source, self.header_start, len)?)
+            }
+            len => source.slice(self.header_start, len)?,
+        };
+        let raw_name = self.raw_name.as_deref().unwrap_or(self.name.as_bytes());
+        let header = room.bytes(0, (LOCAL_HEADER_LEN + raw_name.len()) as u64)?;
+        let is_named =
+            lengths(&header[26..28]) == raw_name.len() as u64 && header.ends_with(raw_name);
         if !header.starts_with(LOCAL_SIGNATURE) || !is_named {
             return Err(Error::damaged("a member is not where the zip directory says"));
         }

@@ -12,7 +12,8 @@ use crate::{Attributes, Axis, ByteOrder, DType, Error, Result, Source, Tensor};
 impl Entry {
     fn new(name: &str, body: Body) -> Self {
         Self {
-            name: name.into(),
+            // The default allocates nothing.
+            name: if name.is_empty() { Arc::default() } else { name.into() },
             attributes: None,
             row_attributes: None,
             axes: &[],
