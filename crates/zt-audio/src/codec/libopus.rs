@@ -6,8 +6,9 @@
 use std::ptr::NonNull;
 
 use unsafe_libopus::{
-    OPUS_APPLICATION_AUDIO, OPUS_GET_LOOKAHEAD_REQUEST, OPUS_SET_BITRATE_REQUEST, OpusMSDecoder,
-    OpusMSEncoder, opus_multistream_decode_float, opus_multistream_decoder_create,
+    OPUS_APPLICATION_AUDIO, OPUS_GET_LOOKAHEAD_REQUEST, OPUS_SET_BITRATE_REQUEST, OpusDecoder,
+    OpusMSDecoder, OpusMSEncoder, opus_decode_float, opus_decoder_create, opus_decoder_destroy,
+    opus_multistream_decode_float, opus_multistream_decoder_create,
     opus_multistream_decoder_destroy, opus_multistream_encode_float, opus_multistream_encoder_ctl,
     opus_multistream_encoder_destroy, opus_multistream_surround_encoder_create,
 };
@@ -24,32 +25,46 @@ pub(crate) struct Layout {
     pub(crate) mapping: Vec<u8>,
 }
 
-pub(super) struct MultistreamDecoder {
-    state: NonNull<OpusMSDecoder>,
+pub(super) struct Decoder {
+    state: State,
     channels: usize,
 }
 
-// SAFETY: the state is one heap block that only this value points to, and is tied to no thread.
-unsafe impl Send for MultistreamDecoder {}
+#[derive(Clone, Copy)]
+enum State {
+    /// Gives the same samples as the other, which copies each channel out of a buffer.
+    OneStream(NonNull<OpusDecoder>),
+    Multistream(NonNull<OpusMSDecoder>),
+}
 
-impl MultistreamDecoder {
+// SAFETY: the state is one heap block that only this value points to, and is tied to no thread.
+unsafe impl Send for Decoder {}
+
+impl Decoder {
     pub(super) fn new(layout: &Layout) -> Result<Self> {
         let invalid = || Error::damaged("the Opus channel mapping is invalid");
         let channels = u8::try_from(layout.mapping.len()).map_err(|_| invalid())?;
-        let mut status = 0;
+        let (rate, mut status) = (RATE.cast_signed(), 0);
         // SAFETY: the mapping has the `channels` bytes that are read, `status` is writable, and
-        // the function checks the numbers itself.
+        // the functions check the numbers themselves.
         let state = unsafe {
-            opus_multistream_decoder_create(
-                RATE.cast_signed(),
-                channels.into(),
-                layout.streams.into(),
-                layout.coupled.into(),
-                layout.mapping.as_ptr(),
-                &raw mut status,
-            )
+            match (layout.streams, layout.coupled, &layout.mapping[..]) {
+                (1, 0, [0]) | (1, 1, [0, 1]) => {
+                    NonNull::new(opus_decoder_create(rate, channels.into(), &raw mut status))
+                        .map(State::OneStream)
+                }
+                (streams, coupled, mapping) => NonNull::new(opus_multistream_decoder_create(
+                    rate,
+                    channels.into(),
+                    streams.into(),
+                    coupled.into(),
+                    mapping.as_ptr(),
+                    &raw mut status,
+                ))
+                .map(State::Multistream),
+            }
         };
-        Ok(Self { state: NonNull::new(state).ok_or_else(invalid)?, channels: channels.into() })
+        Ok(Self { state: state.ok_or_else(invalid)?, channels: channels.into() })
     }
 
     /// Decodes `packet` into `output`, and returns the number of samples in each channel.
@@ -57,26 +72,32 @@ impl MultistreamDecoder {
         let invalid = |_| Error::damaged("an Opus packet is invalid");
         let len = i32::try_from(packet.len()).map_err(invalid)?;
         let room = i32::try_from(output.len() / self.channels).map_err(invalid)?;
+        let (packet, output) = (packet.as_ptr(), output.as_mut_ptr());
         // SAFETY: the state is live and borrowed uniquely; `len` bytes are read from `packet`, and
         // at most `room` samples of each channel are written to `output`.
         let decoded = unsafe {
-            opus_multistream_decode_float(
-                self.state.as_ptr(),
-                packet.as_ptr(),
-                len,
-                output.as_mut_ptr(),
-                room,
-                0,
-            )
+            match self.state {
+                State::OneStream(state) => {
+                    opus_decode_float(state.as_ptr(), packet, len, output, room, 0)
+                }
+                State::Multistream(state) => {
+                    opus_multistream_decode_float(state.as_ptr(), packet, len, output, room, 0)
+                }
+            }
         };
         usize::try_from(decoded).map_err(invalid)
     }
 }
 
-impl Drop for MultistreamDecoder {
+impl Drop for Decoder {
     fn drop(&mut self) {
-        // SAFETY: the state came from `opus_multistream_decoder_create` and is not used again.
-        unsafe { opus_multistream_decoder_destroy(self.state.as_ptr()) }
+        // SAFETY: the state came from the matching `create` and is not used again.
+        unsafe {
+            match self.state {
+                State::OneStream(state) => opus_decoder_destroy(state.as_ptr()),
+                State::Multistream(state) => opus_multistream_decoder_destroy(state.as_ptr()),
+            }
+        }
     }
 }
 

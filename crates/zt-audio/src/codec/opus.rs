@@ -2,7 +2,7 @@
 
 use zt_core::{Error, Result};
 
-use super::libopus::{Layout, MultistreamDecoder, RATE};
+use super::libopus::{Decoder, Layout, RATE};
 use super::vorbis::wav_order;
 use crate::coder::{Coder, PacketDecoder};
 use crate::index::Index;
@@ -10,7 +10,7 @@ use crate::stream::Spec;
 
 /// A new decoder's predictors and filters approach those of one that has been running, but need
 /// never equal them. RFC 7845, section 4.6, finds 80 ms enough to hear no difference; this much
-/// leaves none beyond rounding.
+/// leaves none beyond rounding in CELT, and some 0.0004 in the speech modes.
 const LEAD_IN: u64 = RATE as u64;
 const PERIOD: u64 = 20 * RATE as u64;
 
@@ -91,7 +91,7 @@ impl Coder for Opus {
     }
 
     fn decoder(&self) -> Result<Box<dyn PacketDecoder>> {
-        let decoder = MultistreamDecoder::new(&self.layout)?;
+        let decoder = Decoder::new(&self.layout)?;
         Ok(Box::new(OpusDecoder { decoder, channels: self.spec.channels, gain: self.gain }))
     }
 
@@ -109,7 +109,7 @@ impl Coder for Opus {
 }
 
 struct OpusDecoder {
-    decoder: MultistreamDecoder,
+    decoder: Decoder,
     channels: usize,
     gain: f32,
 }
@@ -119,7 +119,9 @@ impl PacketDecoder for OpusDecoder {
         block.resize(packet_len(packet)? as usize * self.channels, 0.0);
         let len = self.decoder.decode(packet, block)?;
         block.truncate(len * self.channels);
-        block.iter_mut().for_each(|value| *value *= self.gain);
+        if self.gain != 1.0 {
+            block.iter_mut().for_each(|value| *value *= self.gain);
+        }
         Ok(())
     }
 }
