@@ -23,7 +23,7 @@
 //!
 //! A file that has lost samples fails the reads that reach them, unless the
 //! [`Context`](zt_core::Context) salvages: then a cut file ends early, and a damaged stretch is
-//! silence. [`track`] is for containers outside this crate.
+//! silence. [`track`] is for zt's other containers, and its API may change in any release.
 //!
 //! ```
 //! # #[cfg(feature = "flac")] {

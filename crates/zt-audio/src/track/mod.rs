@@ -1,6 +1,8 @@
 //! For containers with demuxers of their own, such as movies: a [`Track`] and its [`Packets`]
 //! become an [`Entry`](zt_core::Entry).
 //!
+//! **This module serves `zt-video`, and its API may change in any release.**
+//!
 //! Sample `i` sounds `i / rate` after the first, so a gap in the packets' times is silence.
 //!
 //! ```
