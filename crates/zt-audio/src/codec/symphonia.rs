@@ -1,5 +1,6 @@
 //! Symphonia's decoders, fed one packet at a time.
 
+use symphonia::core::audio::{Audio, GenericAudioBufferRef};
 use symphonia::core::codecs::audio::{
     AudioCodecId, AudioCodecParameters, AudioDecoder, AudioDecoderOptions,
 };
@@ -27,7 +28,19 @@ impl<D> Symphonia<D> {
 impl<D: AudioDecoder> PacketDecoder for Symphonia<D> {
     fn decode(&mut self, packet: &[u8], block: &mut Vec<f32>) -> Result<()> {
         let packet = PacketRef::new(0, Timestamp::ZERO, Duration::ZERO, packet);
-        self.0.decode_ref(&packet).map_err(classify)?.copy_to_vec_interleaved(block);
+        let decoded = self.0.decode_ref(&packet).map_err(classify)?;
+        // Symphonia's own copy strides by a count that is not known when compiling.
+        if let GenericAudioBufferRef::F32(planes) = decoded
+            && planes.num_planes() == 2
+            && let Some((left, right)) = planes.plane_pair(0, 1)
+        {
+            block.resize(2 * left.len(), 0.0);
+            for ((pair, left), right) in block.as_chunks_mut().0.iter_mut().zip(left).zip(right) {
+                *pair = [*left, *right];
+            }
+        } else {
+            decoded.copy_to_vec_interleaved(block);
+        }
         Ok(())
     }
 }
