@@ -44,6 +44,7 @@ impl Reader {
         self.source.size().saturating_sub(self.position)
     }
 
+    #[inline]
     fn buffered(&self) -> &[u8] {
         let window = self.shared.as_deref().unwrap_or(&self.buffer);
         let skip = self
@@ -81,9 +82,12 @@ impl BufRead for Reader {
 }
 
 impl Read for Reader {
+    #[inline]
     fn read(&mut self, output: &mut [u8]) -> io::Result<usize> {
-        let mut len = self.clamp(output.len());
-        if len >= FIRST_FILL.max(self.buffer.len()) && self.buffered().is_empty() {
+        let (mut len, mut buffered) = (self.clamp(output.len()), self.buffered());
+        if !buffered.is_empty() {
+            len = buffered.read(output)?;
+        } else if len >= FIRST_FILL.max(self.buffer.len()) {
             self.source.read_at(self.position, &mut output[..len])?;
         } else if len > 0 {
             len = self.fill_buf()?.read(output)?;

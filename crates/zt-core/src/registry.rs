@@ -61,6 +61,8 @@ impl Registry {
                 let is_named = || source.name().is_some_and(|name| is_named_as(name, format));
                 match (confidence, confidence > Confidence::No && is_named()) {
                     (Confidence::Certain, true) => return Ok(format),
+                    // With no name to break a tie, no later format can outrank this one.
+                    (Confidence::Certain, _) if source.name().is_none() => return Ok(format),
                     (Confidence::No | Confidence::IfNamed, false) => {}
                     rank if best.is_none_or(|(earlier, _)| rank > earlier) => {
                         best = Some((rank, format))

@@ -13,15 +13,23 @@ pub(crate) const PREFIX_LEN: usize = 4;
 
 /// The raw size of a buffer of `len` bytes that starts with `head`.
 pub(crate) fn raw_size(head: &[u8], len: u64) -> Result<usize> {
+    claimed_size(head, len).map_err(|claim| match claim {
+        None => Error::damaged("the buffer is cut short"),
+        Some(size) => {
+            Error::damaged(format!("a block of {len} bytes cannot hold the {size} that it claims"))
+        }
+    })
+}
+
+/// As [`raw_size`], but failing with just the impossible claim, since detection asks of every file.
+pub(crate) fn claimed_size(head: &[u8], len: u64) -> Result<usize, Option<u32>> {
     let size = match head {
         [] | [0, 0, 0, 0, 0] if len == head.len() as u64 => return Ok(0),
         [a, b, c, d, _, ..] => u32::from_le_bytes([*a, *b, *c, *d]),
-        _ => return Err(Error::damaged("the buffer is cut short")),
+        _ => return Err(None),
     };
     if size == 0 || u64::from(size) / MAX_EXPANSION > len {
-        return Err(Error::damaged(format!(
-            "a block of {len} bytes cannot hold the {size} that it claims"
-        )));
+        return Err(Some(size));
     }
     Ok(size as usize)
 }

@@ -53,7 +53,7 @@ impl Format for Lz4 {
     }
 
     fn sniff(&self, head: &[u8], source: &Source) -> Confidence {
-        let may_be_block = block::raw_size(head, source.size()).is_ok();
+        let may_be_block = block::claimed_size(head, source.size()).is_ok();
         Confidence::Certain
             .when(frame::starts_a_frame(head))
             .max(Confidence::IfNamed.when(may_be_block || may_be_frames(head)))

@@ -182,6 +182,12 @@ impl Reading {
         threads: Option<&Bound<'_, PyAny>>,
         keywords: Option<&Bound<'_, PyDict>>,
     ) -> PyResult<Self> {
+        if keywords.is_none() {
+            // Passing the options through every table would be a twentieth of a probe.
+            let context = context(threads)?;
+            let options = OpenOptions::new().context(context.clone());
+            return Ok(Self { options, context, storage_options: None });
+        }
         let mut keywords = Keywords::new(keywords);
         let reading = Self::take_for_one(threads, &mut keywords)?;
         keywords.finish().map(|()| reading)

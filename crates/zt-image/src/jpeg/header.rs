@@ -6,12 +6,15 @@ use zt_core::{Error, Result};
 use zt_picture::Orientation;
 
 use super::block::ZIGZAG;
-use super::segments::{self, *};
+use super::segments::*;
 use super::standard_tables;
 use crate::exif;
 
 /// What precedes the packet in an APP1 segment (XMP, part 3, 1.1.3).
 const XMP_PREFIX: &[u8] = b"http://ns.adobe.com/xap/1.0/\0";
+
+/// Enough for all four Huffman tables in one segment.
+const USUAL_SEGMENT_LEN: usize = 512;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Coding {
@@ -76,6 +79,7 @@ pub(super) enum Class {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Header {
     frame: Option<Frame>,
+    /// By slot, in the order of a scan.
     quantization: [Option<[u16; 64]>; 4],
     /// By class and slot: the 16 counts of codes, then the symbols.
     huffman: [[Option<Vec<u8>>; 4]; 2],
@@ -115,36 +119,16 @@ impl Header {
 
     /// Reads up to the data of the next scan.
     pub(super) fn read_next(&mut self, input: &mut (impl BufRead + Seek)) -> Result<Next> {
+        let mut payload = Vec::with_capacity(USUAL_SEGMENT_LEN);
         while let Some(marker) = next_marker(input, &mut self.has_stray_bytes)? {
-            match marker {
-                SOS => return Ok(Next::Scan(self.parse_scan(&segments::read(input)?)?)),
+            let wanted = match marker {
                 EOI => return Ok(Next::EndMarker),
-                DQT => self.parse_quantization(&segments::read(input)?)?,
-                DHT => self.parse_huffman(&segments::read(input)?)?,
-                DRI => match segments::read(input)?[..] {
-                    [high, low] => self.restart_interval = u16::from_be_bytes([high, low]).into(),
-                    _ => return Err(malformed("the restart interval")),
-                },
-                APP0 => self.is_jfif |= skim(input, 5)? == b"JFIF\0",
-                APP1 if self.exif_orientation.is_none() => {
-                    let payload = segments::read(input)?;
-                    if payload.starts_with(exif::PREFIX) {
-                        self.exif_orientation = exif::stated_orientation(&payload);
-                    } else if let Some(xmp) = payload.strip_prefix(XMP_PREFIX) {
-                        self.xmp_orientation = self.xmp_orientation.or(exif::xmp_orientation(xmp));
-                    }
-                }
-                APP14 => {
-                    let payload = skim(input, 12)?;
-                    if payload.starts_with(b"Adobe") {
-                        self.adobe_transform = payload.get(11).copied();
-                    }
-                }
-                APP1..=APP15 | COM | DAC | DNL => drop(skim(input, 0)?),
-                RST0..=RST7 | TEM => {}
-                SOF0..=SOF15 if self.frame.is_none() => {
-                    self.frame = Some(parse_frame(marker, &segments::read(input)?)?);
-                }
+                RST0..=RST7 | TEM => continue,
+                SOS | DQT | DHT | DRI => usize::MAX,
+                APP0 | APP14 => 12,
+                APP1 if self.exif_orientation.is_none() => usize::MAX,
+                APP1..=APP15 | COM | DAC | DNL => 0,
+                SOF0..=SOF15 if self.frame.is_none() => usize::MAX,
                 DHP if self.frame.is_none() => {
                     return Err(Error::unsupported("hierarchical JPEG is not read"));
                 }
@@ -152,6 +136,30 @@ impl Header {
                     return Err(Error::unsupported("JPEG-LS is read only inside DICOM files"));
                 }
                 _ => return Err(Error::damaged(format!("marker {marker:#04x} is out of place"))),
+            };
+            skim(input, wanted, &mut payload)?;
+            match marker {
+                SOS => return Ok(Next::Scan(self.parse_scan(&payload)?)),
+                DQT => self.parse_quantization(&payload)?,
+                DHT => self.parse_huffman(&payload)?,
+                DRI => match payload[..] {
+                    [high, low] => self.restart_interval = u16::from_be_bytes([high, low]).into(),
+                    _ => return Err(malformed("the restart interval")),
+                },
+                APP0 => self.is_jfif |= payload.starts_with(b"JFIF\0"),
+                APP1 if payload.starts_with(exif::PREFIX) => {
+                    self.exif_orientation = exif::stated_orientation(&payload);
+                }
+                APP1 => {
+                    let xmp = payload.strip_prefix(XMP_PREFIX).and_then(exif::xmp_orientation);
+                    self.xmp_orientation = self.xmp_orientation.or(xmp);
+                }
+                APP14 if payload.starts_with(b"Adobe") => {
+                    self.adobe_transform = payload.get(11).copied();
+                }
+                // DAC's code lies among those of the frame headers.
+                SOF0..=SOF15 if marker != DAC => self.frame = Some(parse_frame(marker, &payload)?),
+                _ => {}
             }
         }
         Ok(Next::EndOfData)
@@ -170,9 +178,12 @@ impl Header {
             let (slot, (values, rest)) = slot
                 .zip(rest.split_at_checked(64 * size))
                 .ok_or_else(|| malformed("a quantization table"))?;
-            let table = slot.insert([0; 64]);
-            for (&position, value) in ZIGZAG.iter().zip(values.chunks_exact(size)) {
-                table[usize::from(position)] = value.iter().fold(0, |v, &b| v << 8 | u16::from(b));
+            let table = slot.insert([0; 64]).iter_mut();
+            match size {
+                1 => table.zip(values).for_each(|(to, &from)| *to = from.into()),
+                _ => table
+                    .zip(values.as_chunks().0)
+                    .for_each(|(to, &from)| *to = u16::from_be_bytes(from)),
             }
             payload = rest;
         }
@@ -219,7 +230,12 @@ impl Header {
     /// A component's quantization table, row by row.
     pub(super) fn quantization(&self, component: &Component) -> Result<[u16; 64]> {
         let table = self.quantization.get(component.quantization).copied().flatten();
-        table.ok_or_else(|| Error::damaged("a quantization table is missing"))
+        let stored = table.ok_or_else(|| Error::damaged("a quantization table is missing"))?;
+        let mut table = [0; 64];
+        for (&position, value) in ZIGZAG.iter().zip(stored) {
+            table[usize::from(position)] = value;
+        }
+        Ok(table)
     }
 
     /// The counts and symbols of a Huffman table. A stream without any is Motion-JPEG, which

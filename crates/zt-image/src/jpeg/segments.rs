@@ -63,19 +63,15 @@ fn payload_len(input: &mut impl Read) -> Result<usize> {
     Ok(usize::from(u16::from_be_bytes(len)).saturating_sub(2))
 }
 
-pub(super) fn read(input: &mut impl Read) -> Result<Vec<u8>> {
-    let mut payload = vec![0; payload_len(input)?];
-    input.read_exact(&mut payload)?;
-    Ok(payload)
-}
-
-/// Passes a segment, and returns no more than its first `most` bytes.
-pub(super) fn skim(input: &mut (impl Read + Seek), most: usize) -> Result<Vec<u8>> {
+/// Passes a segment, and keeps in `start` no more than its first `most` bytes.
+pub(super) fn skim(input: &mut (impl Read + Seek), most: usize, start: &mut Vec<u8>) -> Result<()> {
     let len = payload_len(input)?;
-    let mut start = vec![0; len.min(most)];
-    input.read_exact(&mut start)?;
-    input.seek_relative((len - start.len()) as i64)?;
-    Ok(start)
+    start.resize(len.min(most), 0);
+    input.read_exact(start)?;
+    if len > most {
+        input.seek_relative((len - most) as i64)?;
+    }
+    Ok(())
 }
 
 /// Appends a segment, whose payload must be under 64 KiB.
