@@ -84,7 +84,7 @@ pub fn decode(
     let bands = Bands::split(bytes, &window, touched);
     let earlier = earlier.unwrap_or_default();
     let pass = Pass { chunks, window, bands, fill, earlier, keeps, context };
-    let kept = in_tasks(chunks, touched, context, &|task| pass.run(task))?;
+    let kept = in_tasks(chunks, touched, context, &|task, memory| pass.run(task, memory))?;
     output.suspend(kept);
     Ok(())
 }
@@ -94,26 +94,35 @@ pub fn decode(
 /// # Errors
 /// If one cannot be decoded.
 pub fn decode_each(chunks: &dyn Chunks, numbers: &[usize], context: &Context) -> Result<()> {
-    let run = |task: &[usize]| {
-        let mut whole = context.allocate(chunks.grid().chunk_len)?;
-        let mut scratch = Scratch::default();
+    let run = |task: &[usize], Memory { scratch, whole }: &mut Memory| {
+        let whole = whole.get(chunks.grid().chunk_len, context)?;
         for &number in task {
             context.check_interrupt()?;
-            chunks.decode_chunk(number, &mut whole, &mut scratch, context)?;
+            chunks.decode_chunk(number, whole, scratch, context)?;
         }
         Ok(Kept::new())
     };
     in_tasks(chunks, numbers, context, &run).map(drop)
 }
 
+/// What a task works in. It passes to a later task, which spares the kernel zeroing pages anew.
+#[derive(Default)]
+struct Memory {
+    scratch: Scratch,
+    whole: Reused,
+}
+
+type Task<'a> = dyn Fn(&[usize], &mut Memory) -> Result<Kept> + Sync + 'a;
+
 fn in_tasks(
     chunks: &dyn Chunks,
     numbers: &[usize],
     context: &Context,
-    run: &(dyn Fn(&[usize]) -> Result<Kept> + Sync),
+    run: &Task<'_>,
 ) -> Result<Kept> {
     let (threads, min_len) = match context.threads() {
-        1 => return if numbers.is_empty() { Ok(Kept::new()) } else { run(numbers) },
+        _ if numbers.is_empty() => return Ok(Kept::new()),
+        1 => return run(numbers, &mut Memory::default()),
         threads if chunks.is_remote() => (threads.max(MIN_FETCHING_THREADS), 1),
         threads => (threads, MIN_TASK_BYTES.div_ceil(chunks.grid().chunk_len)),
     };
@@ -122,7 +131,12 @@ fn in_tasks(
     // Tasks that run at once lie far apart, and so share neither a band nor a page.
     let rounds = tasks.len().div_ceil(threads);
     let spread: Vec<_> = (0..rounds).flat_map(|at| tasks[at..].iter().step_by(rounds)).collect();
-    let kept = context.clone().with_threads(threads).map(spread, |task| run(task))?;
+    let idle = Mutex::new(Vec::new());
+    let idle = || idle.lock().unwrap_or_else(PoisonError::into_inner);
+    let kept = context.clone().with_threads(threads).map(spread, |task| {
+        let mut memory = idle().pop().unwrap_or_default();
+        run(task, &mut memory).inspect(|_| idle().push(memory))
+    })?;
     Ok(kept.into_iter().flatten().collect())
 }
 
@@ -143,16 +157,15 @@ struct Pass<'a> {
 }
 
 impl Pass<'_> {
-    fn run(&self, numbers: &[usize]) -> Result<Kept> {
+    fn run(&self, numbers: &[usize], Memory { scratch, whole }: &mut Memory) -> Result<Kept> {
         let Self { chunks, window, bands, context, .. } = self;
         let chunk_len = chunks.grid().chunk_len;
-        let (mut scratch, mut whole, mut kept) =
-            (Scratch::default(), Reused::default(), Kept::new());
+        let mut kept = Kept::new();
         for &number in numbers {
             context.check_interrupt()?;
             let band = window.band(number);
             let mut decode =
-                |output: &mut [u8]| chunks.decode_chunk(number, output, &mut scratch, context);
+                |output: &mut [u8]| chunks.decode_chunk(number, output, scratch, context);
             let place = |chunk: &[u8]| {
                 let copy = |at, run: &mut [u8]| run.copy_from_slice(&chunk[at..at + run.len()]);
                 bands.with(band.start, |band| window.each_run(number, band, copy));

@@ -178,10 +178,20 @@ fn checked<A: Pod, B: Pod>(convert: impl Fn(A) -> (B, bool) + Send + Sync + 'sta
     })
 }
 
-/// Runs `work` as compiled for AVX2, if this processor has it. Other architectures' vector
-/// instructions are part of their baseline.
+/// Runs `work` as compiled for AVX-512 or AVX2, if this processor has one. Only AVX-512 narrows
+/// lanes in one instruction. Other architectures' vector instructions are part of their baseline.
 #[inline(always)]
 fn vectorized<T>(work: impl FnOnce() -> T) -> T {
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("avx512bw") {
+        #[target_feature(enable = "avx512bw")]
+        fn with_avx512<T>(work: impl FnOnce() -> T) -> T {
+            work()
+        }
+        #[allow(unsafe_code)]
+        // SAFETY: the processor has AVX-512BW, which is all that `with_avx512` asks for.
+        return unsafe { with_avx512(work) };
+    }
     #[cfg(target_arch = "x86_64")]
     if is_x86_feature_detected!("avx2") {
         #[target_feature(enable = "avx2")]
