@@ -42,6 +42,9 @@ BARE_MAP = (
 )
 
 
+BARE_READ = ("a bare read", lambda path: np.fromfile(path, "u1"))
+
+
 def mapped(kind: str, cold: bool) -> Row:
     return Row(
         f"{'cold' if cold else 'mapped'} read of every byte, {kind}",
@@ -92,14 +95,17 @@ def expanding(what: str, file: Maker) -> Row:
         {"numcodecs": lambda buffer: np.frombuffer(use("numcodecs").LZ4().decode(buffer), "u1")},
         1,
         prepare=Path.read_bytes,
+        floor=("a bare fill", lambda buffer: np.ones(raw_size(buffer), "u1")),
     )
 
 
 ROWS = {
-    "npy-load": Row("npy load, 512 MiB", data.NPY, load, {"NumPy": np.load}, 0.95),
+    "npy-load": Row("npy load, 512 MiB", data.NPY, load, {"NumPy": np.load}, 0.95, floor=BARE_READ),
     "npy-small": Row("npy load, 64 bytes", data.SMALL_NPY, load, {"NumPy": np.load}),
     **{f"mapped-{kind}": mapped(kind, cold=False) for kind in data.CHECKPOINTS},
-    "npz-load": Row("npz load with CRC, 512 MiB", data.NPZ, load_all, {"NumPy": numpy_all}, 1.5),
+    "npz-load": Row(
+        "npz load with CRC, 512 MiB", data.NPZ, load_all, {"NumPy": numpy_all}, 1.5, floor=BARE_READ
+    ),
     "npz-rows": Row(
         "npz, 100 rows of 512 MiB",
         data.NPZ,
@@ -114,6 +120,7 @@ ROWS = {
         1.5,
         prepare=to_save,
         decode=numpy_all,
+        floor=("a bare write", saved_by(lambda path, array: array.tofile(path))),
     ),
     "npz-members": Row(
         "npz of 20,000 members",
@@ -131,6 +138,7 @@ ROWS = {
         load_all,
         {"safetensors": lambda path: use("safetensors.numpy").load_file(path)},
         1.7,
+        floor=BARE_READ,
     ),
     "lz4-decode": expanding("64 MiB", data.LZ4),
     "lz4-decode-rounded": expanding("64 MiB of rounded floats", data.ROUNDED_LZ4),

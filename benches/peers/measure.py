@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import functools
 import hashlib
 import multiprocessing
@@ -110,6 +111,8 @@ class Runner:
     def once(self) -> tuple[float, Any]:
         if self.row.cold:
             evict(self.path)
+        if self.row.fresh:
+            ctypes.CDLL(None).malloc_trim(0)
         start = time.perf_counter()
         result = self.work(self.argument)
         return time.perf_counter() - start, result

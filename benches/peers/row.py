@@ -45,6 +45,8 @@ class Row:
     """For encoders: by what fraction our output may be larger than the fastest peer's."""
     cold: bool = False
     """Whether the file is dropped from the page cache before each run."""
+    fresh: bool = False
+    """Whether the C allocator gives freed pages back before each run, for work that a program does once."""
     floor: tuple[str, Work] | None = None
     """For a row at the machine's limit: the bare read or copy that nothing can beat, and its name."""
     has_workers: bool = False

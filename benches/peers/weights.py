@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from peers import data
-from peers.arrays import load_all
+from peers.arrays import BARE_READ, load_all
 from peers.row import Row, use
 
 
@@ -31,6 +31,8 @@ ROWS = {
         our_bfloat16,
         {"safetensors with torch": torch_bfloat16},
         1.5,
+        fresh=True,
+        floor=BARE_READ,
     ),
     "cast-q4_k": Row(
         "q4_k GGUF as float32, 512 MiB",
