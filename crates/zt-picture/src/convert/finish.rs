@@ -6,10 +6,10 @@ use half::{bf16, f16};
 use multiversion::multiversion;
 use zt_core::{Context, DType, Error, Kind, Result};
 
+use super::planes;
 use super::sample::{Sample, samples, samples_mut, with_sample};
 use super::view::View;
 use crate::picture::{Model, Picture};
-use crate::region::Region;
 use crate::transform::Request;
 
 #[derive(Clone, Debug)]
@@ -52,13 +52,13 @@ impl Finish {
     ) -> Result<()> {
         let planes = if self.splits { to.model.channels() } else { 1 };
         let (plane_len, run_len) = (target.len() / planes, source.row_len() / planes);
-        let mut arranged = context.allocate(source.row_len())?;
         if let (Some(lines @ [_, _, _]), true) = (self.lines.as_deref(), self.splits)
             && (&from.dtype, &to.dtype) == (&DType::U8, &DType::F32)
         {
-            rgb_to_planes(source, self.flips, lines, &mut arranged, samples_mut(target)?);
+            planes::from_rgb(source, self.flips, lines, samples_mut(target)?);
             return Ok(());
         }
+        let mut arranged = context.allocate(source.row_len())?;
         let mut normalizer = match &self.lines {
             Some(lines) => Some(Normalizer::new(lines, self.splits, from, to, context)?),
             None => None,
@@ -182,31 +182,6 @@ fn widely<T: Sample>(
 fn scale_bytes(run: &[u8], gains: &[f32], offsets: &[f32], floats: &mut [f32]) {
     for (((float, &byte), gain), offset) in floats.iter_mut().zip(run).zip(gains).zip(offsets) {
         *float = f32::from(byte) * gain + offset;
-    }
-}
-
-/// What most models take, with none of the choices that [`Normalizer`] makes for each run.
-#[multiversion(targets("x86_64+avx2"))]
-fn rgb_to_planes(
-    source: View,
-    flips: bool,
-    lines: &[(f64, f64)],
-    arranged: &mut [u8],
-    planes: &mut [f32],
-) {
-    let Region { height, width, .. } = source.region;
-    for (y, row) in source.rows().enumerate() {
-        split(row, 3, 1, arranged);
-        for (plane, (run, &(gain, offset))) in arranged.chunks_exact(width).zip(lines).enumerate() {
-            let floats = planes[(plane * height + y) * width..][..width].iter_mut();
-            let (gain, offset) = (gain as f32, offset as f32);
-            let put = |(float, &byte): (&mut f32, &u8)| *float = f32::from(byte) * gain + offset;
-            if flips {
-                floats.zip(run.iter().rev()).for_each(put);
-            } else {
-                floats.zip(run).for_each(put);
-            }
-        }
     }
 }
 

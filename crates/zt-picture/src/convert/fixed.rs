@@ -2,9 +2,9 @@
 
 use zt_core::{Context, Result};
 
-use super::kernel::{Kernel, Pass};
-use super::lanes::{self, LANES, Taps, fixed_point};
-use super::scratch::Scratch;
+use super::kernel::Pass;
+use super::lanes::{self, Rows, Taps};
+use super::shares::in_shares;
 use super::view::View;
 
 pub(super) const MAX_CHANNELS: usize = 4;
@@ -15,45 +15,23 @@ pub(super) fn pass(
     target: &mut [u8],
     context: &Context,
 ) -> Result<()> {
+    let (Pass::Down(kernel) | Pass::Across(kernel)) = pass;
+    let (pixels, weights) = kernel.weights();
+    let (taps, channels) = (Taps::new(pixels, &weights), source.pixel_len);
+    let (stride, len) = (source.stride * channels, source.row_len());
+    let rows_from = |y: usize| Rows { samples: source.onward(y), stride, len };
     match pass {
-        Pass::Down(kernel) => down(source, kernel, target),
-        Pass::Across(kernel) => across(source, kernel, target, context)?,
+        Pass::Down(_) => in_shares(source.len(), target, len, context, |first, share| {
+            lanes::down(rows_from(0), &taps, first, share);
+            Ok(())
+        }),
+        Pass::Across(_) => {
+            let row_len = kernel.kept.len() * channels;
+            in_shares(source.len(), target, row_len, context, |first, share| {
+                lanes::across(rows_from(first), channels, &taps, share, context)
+            })
+        }
     }
-    Ok(())
-}
-
-fn down(source: View<'_>, kernel: &Kernel, target: &mut [u8]) {
-    let (mut weights, mut fixed) = (Vec::new(), Vec::new());
-    for (y, row) in target.chunks_exact_mut(source.row_len()).enumerate() {
-        let first = kernel.weigh(y, &mut weights);
-        fixed.clear();
-        fixed.extend(weights.iter().copied().map(fixed_point));
-        lanes::weigh_rows(source.onward(first), source.stride * source.pixel_len, &fixed, row);
-    }
-}
-
-/// Neighbours in a row take different weights, and those in a column the same. So a strip of rows
-/// is transposed at a time, and each column of it is weighed as one vector.
-fn across(source: View<'_>, kernel: &Kernel, target: &mut [u8], context: &Context) -> Result<()> {
-    let row_len = kernel.kept.len() * source.pixel_len;
-    let mut scratch =
-        Scratch::dirty((source.row_len() + row_len + 1).saturating_mul(LANES), context)?;
-    // A column that straddles two cache lines takes twice as long to load and to store.
-    let aligned = scratch.as_ptr().addr().wrapping_neg() % LANES;
-    let all = &mut scratch[aligned..].as_chunks_mut().0[..source.row_len() + row_len];
-    let (columns, resized) = all.split_at_mut(source.row_len());
-    let (mut taps, mut weights) = (Taps::default(), Vec::new());
-    for x in 0..kernel.kept.len() {
-        let first = kernel.weigh(x, &mut weights);
-        taps.push(first, weights.iter().copied().map(fixed_point));
-    }
-    for (number, strip) in target.chunks_mut(LANES * row_len).enumerate() {
-        let row = |y: usize| source.row((number * LANES + y).min(source.region.height - 1));
-        lanes::to_columns(&std::array::from_fn(row), columns);
-        lanes::weigh_columns(columns, source.pixel_len, &taps, resized);
-        lanes::to_rows(resized, strip);
-    }
-    Ok(())
 }
 
 /// Weighs the colours by the last channel, so that hidden ones do not bleed into others.

@@ -59,28 +59,30 @@ impl Kernel {
             .collect()
     }
 
-    /// The first pixel that goes into the kept one at `index`, counted from the start of the
-    /// reach, and the weights from there on.
-    pub(super) fn weights(&self, index: usize) -> (usize, Vec<f64>) {
-        let mut weights = Vec::new();
-        (self.weigh(index, &mut weights), weights)
-    }
-
-    /// As [`weights`](Self::weights), into a vector that serves again and again.
-    pub(super) fn weigh(&self, index: usize, weights: &mut Vec<f64>) -> usize {
-        weights.clear();
+    /// For each kept pixel, the first pixel that goes into it, counted from the start of the reach,
+    /// and where its weights lie among those of all.
+    pub(super) fn weights(&self) -> (Vec<(usize, Range<usize>)>, Vec<f64>) {
         if self.is_identity() {
-            weights.push(1.0);
-            return index;
+            return ((0..self.kept.len()).map(|first| (first, 0..1)).collect(), vec![1.0]);
         }
-        let position = self.kept.start + index;
-        let (taps, centre, widening) =
-            (self.taps(position), self.centre(position), self.widening());
-        let height = |tap: usize| height(self.filter, (tap as f64 - centre + 0.5) / widening);
-        weights.extend(taps.clone().map(height));
-        let total: f64 = weights.iter().sum();
-        weights.iter_mut().for_each(|weight| *weight /= total);
-        taps.start - self.taps(self.kept.start).start
+        let (origin, mut end) = (self.reach().start, 0);
+        let place = |position| {
+            let taps = self.taps(position);
+            end += taps.len();
+            (taps.start - origin, end - taps.len()..end)
+        };
+        let pixels: Vec<_> = self.kept.clone().map(place).collect();
+        let (mut all, narrowing) = (vec![0.0; end], 1.0 / self.widening());
+        for (position, (first, range)) in self.kept.clone().zip(&pixels) {
+            let (weights, centre) = (&mut all[range.clone()], self.centre(position));
+            let (mut tap, mut total) = ((origin + first) as f64, 0.0);
+            for weight in weights.iter_mut() {
+                *weight = height(self.filter, (tap - centre + 0.5) * narrowing);
+                (tap, total) = (tap + 1.0, total + *weight);
+            }
+            weights.iter_mut().for_each(|weight| *weight /= total);
+        }
+        (pixels, all)
     }
 
     fn centre(&self, position: usize) -> f64 {
@@ -92,6 +94,7 @@ impl Kernel {
         self.scale().max(1.0)
     }
 
+    #[inline]
     fn taps(&self, position: usize) -> Range<usize> {
         let support = match self.filter {
             Filter::Bilinear | Filter::Nearest => 1.0,
@@ -103,6 +106,7 @@ impl Kernel {
     }
 }
 
+#[inline]
 fn height(filter: Filter, distance: f64) -> f64 {
     let x = distance.abs();
     let sinc = |x: f64| if x == 0.0 { 1.0 } else { (PI * x).sin() / (PI * x) };

@@ -10,9 +10,11 @@ mod kernel;
 mod lanes;
 mod orient;
 mod plan;
+mod planes;
 mod resize;
 mod sample;
 mod scratch;
+mod shares;
 mod view;
 mod weigh;
 

@@ -32,7 +32,7 @@ pub(super) fn resize(
     let mut halfway = Scratch::dirty(between.byte_len()?, context)?;
     let channels = to.model.channels();
     if to.dtype != DType::U8 || channels > fixed::MAX_CHANNELS {
-        return weigh::resize(source, [first, second], &between, &mut halfway, target);
+        return weigh::resize(source, [first, second], &between, &mut halfway, target, context);
     }
     if !to.model.has_alpha() {
         fixed::pass(source, first, &mut halfway, context)?;

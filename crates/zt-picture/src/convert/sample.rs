@@ -4,7 +4,7 @@ use bytemuck::Pod;
 use half::{bf16, f16};
 use zt_core::{Error, Result};
 
-pub(super) trait Sample: Pod {
+pub(super) trait Sample: Pod + Send {
     /// The sample of full opacity.
     const OPAQUE: f64;
     const IS_INTEGER: bool;

@@ -26,6 +26,10 @@ impl<'a> View<'a> {
         self.region.width * self.pixel_len
     }
 
+    pub(super) fn len(self) -> usize {
+        self.region.height * self.row_len()
+    }
+
     pub(super) fn row(self, y: usize) -> &'a [u8] {
         &self.onward(y)[..self.row_len()]
     }

@@ -1,9 +1,10 @@
 //! Resizes samples of any type and any number of channels, in floating point.
 
-use zt_core::Result;
+use zt_core::{Context, Result};
 
 use super::kernel::Pass;
 use super::sample::{Sample, samples, samples_mut, with_sample};
+use super::shares::in_shares;
 use super::view::View;
 use crate::picture::Picture;
 
@@ -14,8 +15,9 @@ pub(super) fn resize(
     between: &Picture,
     halfway: &mut [u8],
     target: &mut [u8],
+    context: &Context,
 ) -> Result<()> {
-    with_sample!(between.dtype, resize_as(source, passes, between, halfway, target))
+    with_sample!(between.dtype, resize_as(source, passes, between, halfway, target, context))
 }
 
 fn resize_as<T: Sample>(
@@ -24,10 +26,11 @@ fn resize_as<T: Sample>(
     between: &Picture,
     halfway: &mut [u8],
     target: &mut [u8],
+    context: &Context,
 ) -> Result<()> {
     let (has_alpha, target) = (between.model.has_alpha(), samples_mut::<T>(target)?);
-    run(first, source, has_alpha, samples_mut::<T>(halfway)?)?;
-    run(second, View::whole(between, halfway), false, target)?;
+    run(first, source, has_alpha, samples_mut::<T>(halfway)?, context)?;
+    run(second, View::whole(between, halfway), false, target, context)?;
     if has_alpha {
         target.chunks_exact_mut(between.model.channels()).for_each(unpremultiply);
     }
@@ -39,6 +42,7 @@ fn run<T: Sample>(
     source: View<'_>,
     premultiplies: bool,
     target: &mut [T],
+    context: &Context,
 ) -> Result<()> {
     let channels = source.pixel_len / size_of::<T>();
     let load = |y: usize, values: &mut Vec<f64>| -> Result<()> {
@@ -49,34 +53,34 @@ fn run<T: Sample>(
         }
         Ok(())
     };
-    let mut values = Vec::new();
-    match pass {
-        Pass::Down(kernel) => {
-            let mut sums = vec![0.0; source.region.width * channels];
-            for (y, row) in target.chunks_exact_mut(sums.len()).enumerate() {
-                let (first, weights) = kernel.weights(y);
-                sums.fill(0.0);
-                for (tap, weight) in (first..).zip(weights) {
+    let (Pass::Down(kernel) | Pass::Across(kernel)) = pass;
+    let (taps, weights) = kernel.weights();
+    let width = if let Pass::Down(_) = pass { source.region.width } else { taps.len() };
+    in_shares(source.len(), target, width * channels, context, |top, share| {
+        let (mut values, mut sums) = (Vec::new(), Vec::new());
+        for (y, row) in (top..).zip(share.chunks_exact_mut(width * channels)) {
+            if let Pass::Down(_) = pass {
+                let (first, range) = taps[y].clone();
+                sums.clear();
+                sums.resize(row.len(), 0.0);
+                for (tap, weight) in (first..).zip(&weights[range]) {
                     load(tap, &mut values)?;
                     sums.iter_mut().zip(&values).for_each(|(sum, value)| *sum += value * weight);
                 }
                 row.iter_mut().zip(&sums).for_each(|(sample, sum)| *sample = T::narrow(*sum));
+                continue;
             }
-        }
-        Pass::Across(kernel) => {
-            let columns: Vec<_> = (0..kernel.kept.len()).map(|x| kernel.weights(x)).collect();
-            for (y, row) in target.chunks_exact_mut(columns.len() * channels).enumerate() {
-                load(y, &mut values)?;
-                for (pixel, (first, weights)) in row.chunks_exact_mut(channels).zip(&columns) {
-                    for (channel, sample) in pixel.iter_mut().enumerate() {
-                        let taps = values[first * channels..].chunks_exact(channels).zip(weights);
-                        *sample = T::narrow(taps.map(|(tap, weight)| tap[channel] * weight).sum());
-                    }
+            load(y, &mut values)?;
+            for (pixel, (first, range)) in row.chunks_exact_mut(channels).zip(&taps) {
+                let weights = &weights[range.clone()];
+                for (channel, sample) in pixel.iter_mut().enumerate() {
+                    let taps = values[first * channels..].chunks_exact(channels).zip(weights);
+                    *sample = T::narrow(taps.map(|(tap, weight)| tap[channel] * weight).sum());
                 }
             }
         }
-    }
-    Ok(())
+        Ok(())
+    })
 }
 
 fn premultiply<T: Sample>(pixel: &mut [f64]) {

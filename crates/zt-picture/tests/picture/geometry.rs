@@ -1,7 +1,7 @@
 //! Crops, flips and frames equal slices of the picture that has none.
 
 use zt_core::Axis::{Channel, Frame, Height, Width};
-use zt_core::{DType, ErrorKind};
+use zt_core::{Context, DType, ErrorKind};
 use zt_picture::{Color, Conversion, Filter, Model, Orientation, Picture, Region, Transform};
 
 use crate::pictures::*;
@@ -138,5 +138,27 @@ fn sizes_that_no_memory_holds_end_quickly() {
             read(&rgb(2, 3), huge.resize(1 << 40, 1 << 40).center_crop(2, 2)).shape(),
             [2, 2, 3]
         );
+    }
+}
+
+#[test]
+fn threads_do_not_change_a_resize() {
+    let deep = Picture::new(701, 903, DType::U16, Model::Rgb);
+    for (picture, (height, width)) in
+        [(rgb(1201, 1003), (905, 801)), (rgb(1201, 1003), (401, 1500)), (deep, (650, 500))]
+    {
+        let conversion = Conversion::new(&picture, Transform::new().resize(height, width)).unwrap();
+        let on = |threads| {
+            let context = Context::new().with_threads(threads);
+            let len = conversion.dtype().byte_len(&conversion.shape()).unwrap();
+            let mut output = context.allocate(len).unwrap();
+            let fill = |pixels: &mut [u8]| {
+                pixels.copy_from_slice(&noise(pixels.len()));
+                Ok(())
+            };
+            conversion.fill(&mut output, &context, fill).unwrap();
+            output
+        };
+        assert!(*on(3) == *on(1));
     }
 }

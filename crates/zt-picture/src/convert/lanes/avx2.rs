@@ -45,7 +45,7 @@ pub(super) fn weigh_columns(
 #[target_feature(enable = "avx2")]
 fn weigh_pixels<const C: usize>(columns: &[Column], taps: &Taps, resized: &mut [Column]) {
     let pixels = columns.as_chunks::<C>().0;
-    for ((first, weights), resized) in taps.iter().zip(resized.as_chunks_mut::<C>().0) {
+    for ((first, weights), resized) in taps.onward(0).zip(resized.as_chunks_mut::<C>().0) {
         for (channel, column) in resized.iter_mut().enumerate() {
             let mut sums = Sums::new();
             for (pixel, &weight) in pixels[first..].iter().zip(weights) {

@@ -18,7 +18,7 @@ pub(super) fn weigh_columns(
     taps: &Taps,
     resized: &mut [Column],
 ) {
-    for ((first, weights), pixel) in taps.iter().zip(resized.chunks_exact_mut(channels)) {
+    for ((first, weights), pixel) in taps.onward(0).zip(resized.chunks_exact_mut(channels)) {
         for (start, column) in (first * channels..).zip(pixel) {
             weigh(columns[start..].as_flattened(), channels * LANES, weights, column);
         }

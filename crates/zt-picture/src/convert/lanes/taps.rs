@@ -12,26 +12,56 @@ pub(crate) const LANES: usize = 32;
 /// One sample from each row of a strip.
 pub(crate) type Column = [u8; LANES];
 
-pub(crate) fn fixed_point(weight: f64) -> i32 {
+pub(super) fn fixed_point(weight: f64) -> i32 {
     (weight * f64::from(1 << WEIGHT_BITS) + 0.5_f64.copysign(weight)) as i32
 }
 
+/// Rows of `len` samples, `stride` apart.
+#[derive(Clone, Copy)]
+pub(crate) struct Rows<'a> {
+    pub(crate) samples: &'a [u8],
+    pub(crate) stride: usize,
+    pub(crate) len: usize,
+}
+
+impl<'a> Rows<'a> {
+    /// Row `y`, and all that follows it.
+    #[inline]
+    pub(crate) fn onward(self, y: usize) -> &'a [u8] {
+        &self.samples[y * self.stride..]
+    }
+}
+
 /// For each resized pixel, the first pixel that goes into it, and the weights from there on.
-#[derive(Default)]
 pub(crate) struct Taps {
     pixels: Vec<(usize, Range<usize>)>,
     weights: Vec<i32>,
 }
 
 impl Taps {
-    pub(crate) fn push(&mut self, first: usize, weights: impl Iterator<Item = i32>) {
-        let start = self.weights.len();
-        self.weights.extend(weights);
-        self.pixels.push((first, start..self.weights.len()));
+    /// `pixels` has the first pixel of each, and its range of the `weights`.
+    pub(crate) fn new(pixels: Vec<(usize, Range<usize>)>, weights: &[f64]) -> Self {
+        Self { pixels, weights: weights.iter().copied().map(fixed_point).collect() }
     }
 
+    pub(super) fn len(&self) -> usize {
+        self.pixels.len()
+    }
+
+    /// The most taps that a pixel has.
+    #[cfg(target_arch = "x86_64")]
+    pub(super) fn most(&self) -> usize {
+        self.pixels.iter().map(|(_, range)| range.len()).max().unwrap_or(0)
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    pub(super) fn weights(&self) -> &[i32] {
+        &self.weights
+    }
+
+    /// Those of the resized pixels from number `start` on.
     #[inline]
-    pub(super) fn iter(&self) -> impl Iterator<Item = (usize, &[i32])> {
-        self.pixels.iter().map(|(first, range)| (*first, &self.weights[range.clone()]))
+    pub(super) fn onward(&self, start: usize) -> impl Iterator<Item = (usize, &[i32])> {
+        self.pixels[start..].iter().map(|(first, range)| (*first, &self.weights[range.clone()]))
     }
 }
