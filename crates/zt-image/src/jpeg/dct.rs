@@ -112,7 +112,10 @@ impl<'a, T: Level> FrameDecoder<'a, T> {
     fn single_scan(&mut self, progress: &mut Progress) -> Result<()> {
         let Self { scans, layout, context, .. } = *self;
         let wanted = self.renderer.strips();
-        let mut strip = vec![[0; 64]; layout.blocks_in_strip];
+        // A vector that straddles two cache lines takes twice as long to load and to store.
+        let mut room = vec![0_i16; 64 * (layout.blocks_in_strip + 1)];
+        let aligned = room.as_ptr().addr().wrapping_neg() % size_of::<Block>() / size_of::<i16>();
+        let strip = room[aligned..].as_chunks_mut().0;
         let mut reach = Reach::default();
         let outcome = scans.for_each(context, |header, scan, data| {
             self.admit(header, scan)?;
@@ -128,18 +131,14 @@ impl<'a, T: Level> FrameDecoder<'a, T> {
                 }
                 context.check_interrupt()?;
                 // Strips above the view are read only because nothing says where they end.
-                let mut mcus = 0..0;
-                if wanted.contains(&index) {
-                    strip.as_flattened_mut().fill(0);
-                    mcus = self.renderer.mcus();
-                }
-                if let Err(error) = reader.read_strip(index, mcus, &mut strip) {
+                let mcus = if wanted.contains(&index) { self.renderer.mcus() } else { 0..0 };
+                if let Err(error) = reader.read_strip(index, mcus, strip) {
                     reach.vouched = reader.vouched_strips();
                     let is_spared = is_past && reach.vouched >= wanted.end;
                     return if is_spared { Ok(Step::Stop) } else { Err(error) };
                 }
                 if wanted.contains(&index) {
-                    self.renderer.render_strip(index, &strip);
+                    self.renderer.render_strip(index, strip);
                 }
                 reach.read += 1;
             }

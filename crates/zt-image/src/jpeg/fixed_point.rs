@@ -44,3 +44,16 @@ pub(super) struct HalvedChroma<'a> {
     /// What is added before the division by 16, in even and in odd columns.
     pub(super) roundings: [u16; 2],
 }
+
+/// How many samples vector code may read beyond the end of a row.
+pub(super) const ROW_SLACK: usize = 64;
+
+/// As [`HalvedChroma`], before the rows are weighed.
+#[derive(Clone, Copy)]
+#[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
+pub(super) struct ChromaRows<'a> {
+    /// Of Cb and of Cr, the nearest row and the next nearest.
+    pub(super) rows: [[&'a [u8]; 2]; 2],
+    pub(super) width: usize,
+    pub(super) roundings: [u16; 2],
+}

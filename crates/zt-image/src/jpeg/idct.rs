@@ -14,6 +14,9 @@ pub(super) fn transform<T: Level>(
     samples: &mut [T],
     stride: usize,
 ) {
+    if let (8, Some(wide), Some(samples)) = (size, simd::detect_wide(), T::as_bytes_mut(samples)) {
+        return wide.inverse_dct(blocks, quantization, samples, stride);
+    }
     match size {
         8 => transform_to::<T, 8>(blocks, quantization, samples, stride),
         4 => transform_to::<T, 4>(blocks, quantization, samples, stride),
@@ -90,11 +93,16 @@ mod tests {
             (0..99).map(|block| std::array::from_fn(|k| coefficient(64 * block + k))).collect();
         let quantization = std::array::from_fn(|k| 1 + k as u16 % 7);
         let (mut fast, mut portable) = (vec![0; 100 * N * N], vec![0_u8; 100 * N * N]);
-        transform_to::<u8, N>(&blocks, &quantization, &mut fast, 100 * N);
         super::portable::<u8, N>(&blocks, &quantization, &mut portable, 100 * N);
-        for (fast, portable) in fast.chunks(100 * N).zip(portable.chunks(100 * N)) {
-            assert_eq!(fast[..99 * N], portable[..99 * N]);
-        }
+        let is_same = |fast: &[u8]| {
+            let mut rows = fast.chunks(100 * N).zip(portable.chunks(100 * N));
+            rows.all(|(fast, portable)| fast[..99 * N] == portable[..99 * N])
+        };
+        transform_to::<u8, N>(&blocks, &quantization, &mut fast, 100 * N);
+        assert!(is_same(&fast));
+        fast.fill(0);
+        transform(N, &blocks, &quantization, &mut fast, 100 * N);
+        assert!(is_same(&fast));
     }
 
     #[test]

@@ -25,6 +25,7 @@ mod layout;
 mod leaps;
 mod lossless;
 mod pairs;
+mod plane;
 mod read;
 mod render;
 mod scan;
@@ -33,6 +34,7 @@ mod segments;
 mod simd;
 mod standard_tables;
 mod stream;
+mod tables;
 mod view;
 #[cfg(feature = "jpeg-encode")]
 mod write;

@@ -10,11 +10,9 @@ use super::block::Block;
 use super::coefficients::{self, Band};
 use super::cursor::{Cursor, Member, Memory, corrupt, members};
 use super::header::{Class, Coding, Header, Scan};
-use super::huffman::Huffman;
 use super::layout::Layout;
-use super::leaps::Leaps;
-use super::pairs::Pairs;
 use super::scans::ScanEnd;
+use super::tables::Tables;
 
 /// What a scan holds of each block (G.1.1.1).
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -32,11 +30,8 @@ pub(super) struct ScanReader<'a> {
     pass: Pass,
     members: Rc<[Member]>,
     /// For each component of the scan, if the pass needs them.
-    dc_tables: Vec<Rc<Huffman>>,
-    ac_tables: Vec<Rc<Huffman>>,
-    pairs: Vec<Rc<Pairs>>,
-    /// Empty until a block is out of view.
-    leaps: Vec<Rc<Leaps>>,
+    dc_tables: Vec<Rc<Tables>>,
+    ac_tables: Vec<Rc<Tables>>,
     cursor: Cursor<'a>,
 }
 
@@ -55,17 +50,14 @@ impl<'a> ScanReader<'a> {
             (_, _, 0) => Pass::AcFirst,
             _ => Pass::AcRefine,
         };
-        let (mut dc_tables, mut ac_tables, mut pairs) = (Vec::new(), Vec::new(), Vec::new());
-        let dc_slots: Vec<usize> = scan.components.iter().map(|c| c.dc_table).collect();
-        let ac_slots: Vec<usize> = scan.components.iter().map(|c| c.ac_table).collect();
-        if matches!(pass, Pass::Sequential | Pass::DcFirst) {
-            dc_tables = shared(&dc_slots, |at| Huffman::new(header, Class::Dc, dc_slots[at]))?;
-        }
-        if matches!(pass, Pass::Sequential | Pass::AcFirst | Pass::AcRefine) {
-            ac_tables = shared(&ac_slots, |at| Huffman::new(header, Class::Ac, ac_slots[at]))?;
-        }
-        if pass == Pass::Sequential {
-            pairs = shared(&ac_slots, |at| Ok(Pairs::new(&ac_tables[at])))?;
+        let (mut dc_tables, mut ac_tables) = (Vec::new(), Vec::new());
+        for component in &scan.components {
+            if matches!(pass, Pass::Sequential | Pass::DcFirst) {
+                dc_tables.push(Tables::of(header, Class::Dc, component.dc_table)?);
+            }
+            if matches!(pass, Pass::Sequential | Pass::AcFirst | Pass::AcRefine) {
+                ac_tables.push(Tables::of(header, Class::Ac, component.ac_table)?);
+            }
         }
         let cursor = Cursor {
             bits: Bits::new(data, 0),
@@ -81,8 +73,6 @@ impl<'a> ScanReader<'a> {
             members: members(layout, scan).into(),
             dc_tables,
             ac_tables,
-            pairs,
-            leaps: Vec::new(),
             cursor,
         })
     }
@@ -143,16 +133,12 @@ impl<'a> ScanReader<'a> {
         if mcus.is_empty() {
             return Ok(());
         }
-        if self.leaps.is_empty() {
-            let slots: Vec<usize> = self.scan.components.iter().map(|c| c.ac_table).collect();
-            self.leaps = shared(&slots, |at| Ok(Leaps::new(&self.ac_tables[at])))?;
-        }
-        let (dc, ac, leaps) = (&self.dc_tables[..], &self.ac_tables[..], &self.leaps[..]);
+        let (dc, ac) = (&self.dc_tables[..], &self.ac_tables[..]);
         self.cursor.walk(
             members,
             mcus,
             strip,
-            |at| (&*dc[at], &*ac[at], &*leaps[at]),
+            |at| (&dc[at].codes, &ac[at].codes, ac[at].leaps()),
             #[inline(always)]
             |bits, memory, component, (dc, ac, leaps), _| {
                 coefficients::dc(bits, dc, &mut memory.previous_dc[component])?;
@@ -169,7 +155,7 @@ impl<'a> ScanReader<'a> {
     ) -> Result<()> {
         let Scan { first, last, low_bit, .. } = *self.scan;
         let band = Band { first: first.into(), last: last.into(), low_bit };
-        let (dc, ac, pairs) = (&self.dc_tables[..], &self.ac_tables[..], &self.pairs[..]);
+        let (dc, ac) = (&self.dc_tables[..], &self.ac_tables[..]);
         // A macro, so that each pass gets a loop of its own with the block's code inside it.
         macro_rules! each_block {
             ($tables:expr, $read:expr) => {
@@ -185,25 +171,29 @@ impl<'a> ScanReader<'a> {
         }
         match self.pass {
             Pass::Sequential => each_block!(
-                |at| (&*dc[at], &*ac[at], &*pairs[at]),
+                |at| (&dc[at].codes, &ac[at].codes, ac[at].pairs()),
                 |bits, memory, component, (dc, ac, pairs), block| {
+                    // Here it costs nothing: the processor is waiting for look-ups.
+                    *block = [0; 64];
                     block[0] = coefficients::dc(bits, dc, &mut memory.previous_dc[component])?;
                     coefficients::ac(bits, ac, pairs, block)
                 }
             ),
-            Pass::DcFirst => each_block!(|at| &*dc[at], |bits, memory, component, dc, block| {
-                let value = coefficients::dc(bits, dc, &mut memory.previous_dc[component])?;
-                block[0] = value << low_bit;
-                Ok(())
-            }),
+            Pass::DcFirst => {
+                each_block!(|at| &dc[at].codes, |bits, memory, component, dc, block| {
+                    let value = coefficients::dc(bits, dc, &mut memory.previous_dc[component])?;
+                    block[0] = value << low_bit;
+                    Ok(())
+                })
+            }
             Pass::DcRefine => each_block!(|_| (), |bits, _, _, (), block| {
                 block[0] |= i16::from(bits.bit()) << low_bit;
                 Ok(())
             }),
-            Pass::AcFirst => each_block!(|at| &*ac[at], |bits, memory, _, ac, block| {
+            Pass::AcFirst => each_block!(|at| &ac[at].codes, |bits, memory, _, ac, block| {
                 coefficients::ac_first(bits, ac, band, &mut memory.empty_blocks, block)
             }),
-            Pass::AcRefine => each_block!(|at| &*ac[at], |bits, memory, _, ac, block| {
+            Pass::AcRefine => each_block!(|at| &ac[at].codes, |bits, memory, _, ac, block| {
                 coefficients::ac_refine(bits, ac, band, &mut memory.empty_blocks, block)
             }),
         }
@@ -246,16 +236,4 @@ impl<'a> ScanReader<'a> {
         }
         false
     }
-}
-
-/// A table for each of `slots`. Components that name one slot share it, and so its cache lines.
-fn shared<T>(slots: &[usize], make: impl Fn(usize) -> Result<T>) -> Result<Vec<Rc<T>>> {
-    let mut tables: Vec<Rc<T>> = Vec::new();
-    for (position, slot) in slots.iter().enumerate() {
-        tables.push(match slots[..position].iter().position(|earlier| earlier == slot) {
-            Some(earlier) => tables[earlier].clone(),
-            None => Rc::new(make(position)?),
-        });
-    }
-    Ok(tables)
 }

@@ -2,11 +2,17 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
+#[cfg(target_arch = "x86_64")]
+mod avx512_color;
 
 #[cfg(target_arch = "x86_64")]
 pub(super) use self::avx2::detect;
+#[cfg(target_arch = "x86_64")]
+pub(super) use self::avx512::detect as detect_wide;
 #[cfg(not(target_arch = "x86_64"))]
-pub(super) use self::none::detect;
+pub(super) use self::none::{detect, detect_wide};
 
 /// Runs `work`, compiled for the processor's best instructions as far as it is inlined.
 #[inline(always)]
@@ -21,12 +27,34 @@ pub(super) fn with_best_instructions<R>(work: impl FnOnce() -> R) -> R {
 #[cfg(not(target_arch = "x86_64"))]
 mod none {
     use crate::jpeg::block::Block;
-    use crate::jpeg::fixed_point::HalvedChroma;
+    use crate::jpeg::fixed_point::{ChromaRows, HalvedChroma};
 
     pub(crate) enum Vectors {}
 
     pub(crate) fn detect() -> Option<Vectors> {
         None
+    }
+
+    pub(crate) enum Wide {}
+
+    pub(crate) fn detect_wide() -> Option<&'static Wide> {
+        None
+    }
+
+    impl Wide {
+        pub(crate) fn inverse_dct(&self, _: &[Block], _: &[u16; 64], _: &mut [u8], _: usize) {
+            match *self {}
+        }
+
+        pub(crate) fn halved_ycc_to_rgb(
+            &self,
+            _: &[u8],
+            _: ChromaRows<'_>,
+            _: std::ops::Range<usize>,
+            _: &mut [u8],
+        ) {
+            match *self {}
+        }
     }
 
     impl Vectors {
