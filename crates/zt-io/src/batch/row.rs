@@ -4,12 +4,14 @@ use std::borrow::Cow;
 use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
 
-use zt_core::{Archive, Axis, Context, DType, Entry, Error, ErrorKind, Registry, Result, Source};
+use zt_core::{
+    Archive, Axis, Context, DType, Entry, Error, ErrorKind, Format, Registry, Result, Source,
+};
 use zt_picture::{Color, Request, Transform};
 
 use super::options::BatchOptions;
 use super::random::Dice;
-use crate::catalog::{Content, Follows};
+use crate::catalog::{self, Content, Follows};
 use crate::input::located;
 use crate::{IntoSource, OpenOptions};
 
@@ -19,10 +21,8 @@ pub(super) struct Recipe {
     seed: u64,
     /// The type and shape of every row, if the rows are pictures.
     pub(super) picture: Option<(DType, Vec<usize>)>,
-    /// The formats for rows that all have the same options.
+    /// The formats, unless rows have options of their own.
     shared: Cow<'static, Registry>,
-    /// The formats that find the size of such rows, for a random crop.
-    measuring: Option<Cow<'static, Registry>>,
 }
 
 /// An input, opened.
@@ -67,9 +67,7 @@ impl Recipe {
             picture = Some(picture_row(&first.color(color))?);
         }
         let seed = options.seed.unwrap_or_else(|| RandomState::new().hash_one(()));
-        let measuring = (options.areas.is_some() && options.adjust.is_none())
-            .then(|| merely_upright(&options.opening).configured());
-        Ok(Self { shared: options.opening.configured(), measuring, options, seed, picture })
+        Ok(Self { shared: options.opening.configured(), options, seed, picture })
     }
 
     pub(super) fn context(&self) -> &Context {
@@ -83,6 +81,9 @@ impl Recipe {
     pub(super) fn open(&self, position: usize, input: impl IntoSource) -> Result<Row> {
         let mut opening = adjusted(&self.options, position);
         let source = opening.source(input)?;
+        // Adjusted options may bring formats from outside. A crop or a flip changes no detection.
+        let own = self.options.adjust.as_ref().map(|_| opening.configured());
+        let format = self.detect(&opening, own.as_ref().unwrap_or(&self.shared), &source)?;
         let mut dice = Dice::new(self.seed, position);
         // Drawn whether or not it is wanted, so that a crop is the same with and without flips.
         let flip = Some(dice.flip()).filter(|_| self.options.random_flip);
@@ -92,22 +93,26 @@ impl Recipe {
         let mut crop = None;
         if let Some(areas) = self.options.areas {
             let [top, left, height, width] =
-                *crop.insert(dice.crop(self.upright_size(&opening, &source)?, areas));
+                *crop.insert(dice.crop(self.upright_size(&opening, format, &source)?, areas));
             opening = Cow::Owned(opening.into_owned().crop(top, left, height, width));
         }
-        let own = matches!(opening, Cow::Owned(_)).then(|| opening.configured());
+        let is_drawn = flip.is_some() || crop.is_some();
+        let drawn = is_drawn.then(|| catalog::reader(format.name(), &opening.reading)).flatten();
         let (archive, entry) =
-            self.choose(&opening, own.as_ref().unwrap_or(&self.shared), &source)?;
+            self.choose(&opening, drawn.as_deref().unwrap_or(format), &source)?;
         Ok(Row { archive, entry, crop, flip, name: source.name().map(Into::into) })
     }
 
     /// The height and width that a crop refers to, from the file's headers.
-    fn upright_size(&self, opening: &OpenOptions, source: &Source) -> Result<[usize; 2]> {
+    fn upright_size(
+        &self,
+        opening: &OpenOptions,
+        format: &dyn Format,
+        source: &Source,
+    ) -> Result<[usize; 2]> {
         let plain = merely_upright(opening);
-        let (_, entry) = match &self.measuring {
-            Some(registry) => self.choose(&plain, registry, source)?,
-            None => self.choose(&plain, &plain.configured(), source)?,
-        };
+        let measuring = catalog::reader(format.name(), &plain.reading);
+        let (_, entry) = self.choose(&plain, measuring.as_deref().unwrap_or(format), source)?;
         let (shape, axes) = (entry.shape()?, entry.axes().unwrap_or_default());
         let side = |axis| shape[axes.iter().position(|&found| found == axis)?];
         let size = side(Axis::Height).zip(side(Axis::Width));
@@ -116,27 +121,37 @@ impl Recipe {
         size.map(Into::into).ok_or_else(error)
     }
 
-    fn choose(
+    fn detect<'a>(
         &self,
         opening: &OpenOptions,
-        registry: &Registry,
+        registry: &'a Registry,
         source: &Source,
-    ) -> Result<(Archive, Entry)> {
-        let stray = |message| located(Error::new(ErrorKind::UnknownFormat, message), source.name());
-        let format = opening.detect(registry, source).map_err(|(error, is_picture)| {
+    ) -> Result<&'a dyn Format> {
+        opening.detect(registry, source).map_err(|(error, is_picture)| {
             let is_other_medium = error.kind() == ErrorKind::Unsupported && !is_picture;
             if is_other_medium && self.picture.is_some() {
-                stray(error.message().to_owned())
+                stray(source, error.message())
             } else {
                 error
             }
-        })?;
+        })
+    }
+
+    fn choose(
+        &self,
+        opening: &OpenOptions,
+        format: &dyn Format,
+        source: &Source,
+    ) -> Result<(Archive, Entry)> {
         let name = format.name();
         if self.picture.is_none() {
             if let Some((option, _)) =
                 opening.reading.given().find(|&(_, group)| !opening.is_followed(name, group))
             {
-                return Err(stray(format!("the content is {name}, which has no use for {option}")));
+                return Err(stray(
+                    source,
+                    format!("the content is {name}, which has no use for {option}"),
+                ));
             }
             let archive = opening.finish(format.open(source, &opening.context)?)?;
             let entry = match &self.options.name {
@@ -154,7 +169,7 @@ impl Recipe {
                 Some(Content::Sound) => "; the name \"audio\" batches sound",
                 _ => "",
             };
-            return Err(stray(format!("the content is {name}, not an image{way_out}")));
+            return Err(stray(source, format!("the content is {name}, not an image{way_out}")));
         }
         let archive = opening.finish(format.open(source, &opening.context)?)?;
         let entry = archive.entries().first().map_or_else(|| archive.primary(), Ok)?;
@@ -168,6 +183,11 @@ impl Recipe {
         };
         Ok((archive, entry))
     }
+}
+
+/// The error for a file that does not belong in the batch.
+fn stray(source: &Source, message: impl std::fmt::Display) -> Error {
+    located(Error::new(ErrorKind::UnknownFormat, message), source.name())
 }
 
 /// The options without what changes the size of a picture, other than turning it upright.

@@ -14,6 +14,7 @@ use super::options::BatchOptions;
 use super::row::Recipe;
 use crate::IntoSource;
 
+/// How many batches of inputs are taken ahead, so that the worker never waits for them.
 const BATCHES_AHEAD: usize = 2;
 
 /// How long the caller waits between two interrupt checks.
@@ -25,6 +26,9 @@ pub struct BatchStream<I, T> {
     /// `None` once the inputs have ended, which tells the worker so.
     feed: Option<Sender<T>>,
     news: Receiver<News>,
+    /// Tells the worker that a batch was taken. It begins the next only then, so that there is one
+    /// in the making beside the caller's.
+    receipts: Option<Sender<()>>,
     /// Inputs that were sent and have not come back, as a row or as skipped.
     in_flight: usize,
     max_in_flight: usize,
@@ -54,8 +58,9 @@ impl<I: Iterator<Item = Result<T>>, T: IntoSource + Send + 'static> BatchStream<
             context.clone().with_interrupt(move || flag.load(Ordering::Relaxed));
         let recipe = Recipe::new(&options)?;
         let ((feed, fed), (tell, news)) = (channel(), channel());
+        let (receipts, taken) = channel();
         let worker = thread::Builder::new().name("zt batches".into()).spawn(move || {
-            if let Err(error) = work(&recipe, size, &fed, &tell) {
+            if let Err(error) = work(&recipe, size, &fed, &tell, &taken) {
                 let _ = tell.send(News::Finished(Err(error)));
             }
         })?;
@@ -63,6 +68,7 @@ impl<I: Iterator<Item = Result<T>>, T: IntoSource + Send + 'static> BatchStream<
             inputs,
             feed: Some(feed),
             news,
+            receipts: Some(receipts),
             in_flight: 0,
             max_in_flight: size.saturating_mul(BATCHES_AHEAD),
             input_error: None,
@@ -84,7 +90,13 @@ impl<I: Iterator<Item = Result<T>>, T: IntoSource + Send + 'static> BatchStream<
 }
 
 /// Makes batches until the inputs end, one fails for good, or nobody listens.
-fn work<T>(recipe: &Recipe, size: usize, fed: &Receiver<T>, tell: &Sender<News>) -> Result<()>
+fn work<T>(
+    recipe: &Recipe,
+    size: usize,
+    fed: &Receiver<T>,
+    tell: &Sender<News>,
+    taken: &Receiver<()>,
+) -> Result<()>
 where
     T: IntoSource + Send,
 {
@@ -105,9 +117,10 @@ where
         }
         // A last batch with no rows still has its errors to tell.
         let is_empty = filling.len() == 0 && !filling.has_errors();
-        if !is_empty && tell.send(News::Finished(Ok(filling.finish()?.into()))).is_err() {
+        if is_empty || tell.send(News::Finished(Ok(filling.finish()?.into()))).is_err() {
             break;
         }
+        has_more = has_more && taken.recv().is_ok();
     }
     Ok(())
 }
@@ -128,6 +141,7 @@ impl<I: Iterator<Item = Result<T>>, T: IntoSource + Send + 'static> Iterator for
                 Ok(News::Skipped(count)) => self.in_flight -= count,
                 Ok(News::Finished(Ok(batch))) => {
                     self.in_flight -= batch.indices.len();
+                    let _ = self.receipts.as_ref().map(|receipts| receipts.send(()));
                     self.top_up();
                     return Some(Ok(*batch));
                 }
@@ -155,7 +169,7 @@ impl<I, T> BatchStream<I, T> {
         self.should_stop.store(true, Ordering::Relaxed);
         match self.worker.take() {
             Some((worker, process)) if process == std::process::id() => {
-                self.feed = None;
+                (self.feed, self.receipts) = (None, None);
                 let _ = worker.join();
             }
             // A forked child has no such thread to wait for.

@@ -13,6 +13,8 @@ pub(crate) use self::outside::Outside;
 pub use self::row::Content;
 pub(crate) use self::row::{Follows, Row};
 use self::rows::ROWS;
+#[cfg(feature = "_image")]
+pub(crate) use self::rows::reader;
 pub(crate) use self::rows::registry;
 pub(crate) use self::settings::{Reading, Writing};
 

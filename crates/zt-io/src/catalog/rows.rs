@@ -2,7 +2,7 @@
 
 #![allow(unused_imports, unused_macros, reason = "which rows are built depends on the features")]
 
-use zt_core::Registry;
+use zt_core::{Format, Registry};
 
 use super::row::{Content, Follows, Row};
 use super::settings::{Reading, Writing, with};
@@ -34,6 +34,23 @@ macro_rules! catalog {
             ROWS.iter().filter(|row| !row.is_built).for_each(|row| registry.register(*row));
             $reading.outside().for_each(|format| registry.register(format));
             registry
+        }
+
+        /// The format of this name alone, if it is built or comes from outside.
+        #[cfg(feature = "_image")]
+        pub(crate) fn reader(name: &str, $reading: &Reading) -> Option<Box<dyn Format>> {
+            if let Some(format) = $reading.outside().filter(|it| it.name() == name).last() {
+                return Some(Box::new(format));
+            }
+            #[allow(unused_variables)]
+            let $writing = &Writing::default();
+            $(
+                #[cfg(feature = $gate)]
+                if name == $name {
+                    return Some(Box::new($format));
+                }
+            )*
+            None
         }
     };
 }
