@@ -99,13 +99,21 @@ def vips_thumbnail(path: str) -> Any:
     return use("pyvips").Image.thumbnail(path, SIZE[1], height=SIZE[0], size="force").numpy()
 
 
+def encode_png(pixels: Array, threads: int = 1) -> Any:
+    return use("zt").encode(pixels, "png", threads=threads)
+
+
+def shrink(path: str, threads: int = 1) -> Any:
+    return load(path, threads=threads, resize=(600, 800), filter="lanczos")
+
+
 ROWS = {
     "png-decode": decoding("PNG decode, 1920x1080", data.PNG, "png_decode", 2),
     "png-decode-real": decoding("PNG decode, photographs, 2000x750", real.PNG, "png_decode", 2),
     "png-encode": Row(
         "PNG encode, 1920x1080",
         data.PNG,
-        lambda pixels: use("zt").encode(pixels, "png", threads=1),
+        encode_png,
         {
             "Pillow": lambda pixels: pillow_encode(pixels, "png"),
             "imagecodecs": lambda pixels: bytes(use("imagecodecs").png_encode(pixels)),
@@ -180,6 +188,9 @@ ROWS = {
         Path.read_bytes,
         tolerance=1,
     ),
+    "threads-png": on_two_threads("PNG encode", data.PNG, encode_png, prepare=pillow, decode=pillow),
+    "threads-jpeg": on_two_threads("12 megapixels of JPEG with restart markers", data.RESTARTS),
+    "threads-resize": on_two_threads("12 megapixels of plain TIFF to 800x600", data.UNCOMPRESSED, shrink),
     "threads-tiff": on_two_threads("TIFF deflate tiles", data.TILES),
     "threads-dicom": on_two_threads("DICOM JPEG-LS frames", data.DICOM),
 }

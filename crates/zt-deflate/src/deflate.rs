@@ -2,8 +2,10 @@
 
 use std::fmt;
 
+use zlib_rs::adler32::{adler32, adler32_combine};
 use zlib_rs::{Deflate, DeflateConfig, DeflateFlush, Strategy};
-use zt_core::{Error, Result};
+use zt_core::codec::Buffer;
+use zt_core::{Context, Error, ErrorKind, Result};
 
 use crate::{GZIP_BITS, WINDOW_BITS, Wrapper};
 
@@ -87,8 +89,55 @@ const CHEAPER: [Setting; 3] =
 /// # Errors
 /// If the library fails, which no input should make it do.
 pub fn deflate_segment(input: &[u8], is_last: bool) -> Result<Vec<u8>> {
+    compress_segment(input, choose_setting(input)?, is_last)
+}
+
+fn compress_segment(input: &[u8], setting: Setting, is_last: bool) -> Result<Vec<u8>> {
     let flush = if is_last { DeflateFlush::Finish } else { DeflateFlush::SyncFlush };
-    compress(Wrapper::Raw, input, choose_setting(input)?, flush)
+    compress(Wrapper::Raw, input, setting, flush)
+}
+
+/// One zlib stream of `len` bytes in `count` segments, at least one, which `make` gives by number on
+/// any thread. With no `level`, each is compressed as by [`deflate_segment`].
+///
+/// # Errors
+/// If `make` fails, there is no memory for the stream, or the call is interrupted.
+pub fn zlib_in_segments(
+    (len, count): (usize, usize),
+    level: Option<u8>,
+    context: &Context,
+    make: &(dyn Fn(usize) -> Result<Buffer> + Sync),
+) -> Result<Vec<u8>> {
+    /// RFC 1950, 2.2: deflate with the largest window.
+    const HEADER: [u8; 2] = [0x78, 0x9C];
+    /// How many segments a thread compresses before they are joined.
+    const ROUND: usize = 8;
+    let segment = |number: usize| {
+        let input = make(number)?;
+        let setting = match level {
+            // At level 1 zlib-rs has only the fixed codes, which barely shrink a photograph.
+            Some(1) => (2, Strategy::Default),
+            Some(level) => (level.min(MAX_LEVEL).into(), Strategy::Default),
+            None => choose_setting(&input)?,
+        };
+        let output = compress_segment(&input, setting, number + 1 == count)?;
+        Ok((output, adler32(1, &input), input.len()))
+    };
+    let (mut stream, mut checksum) = (Vec::new(), 1);
+    let room = zlib_rs::compress_bound(len);
+    stream.try_reserve_exact(room).map_err(|_| {
+        Error::new(ErrorKind::LimitExceeded, format!("out of memory: cannot allocate {room} bytes"))
+    })?;
+    stream.extend(HEADER);
+    let round = context.threads().saturating_mul(ROUND).min(count);
+    for first in (0..count).step_by(round) {
+        for (output, own_checksum, len) in context.map(first..count.min(first + round), segment)? {
+            stream.extend(output);
+            checksum = adler32_combine(checksum, own_checksum, len as u64);
+        }
+    }
+    stream.extend(checksum.to_be_bytes());
+    Ok(stream)
 }
 
 /// The fastest setting that makes a sample at most 2% larger than the usual one does.

@@ -11,7 +11,7 @@ mod inflate;
 mod measured;
 mod stream;
 
-pub use deflate::{Deflater, deflate_segment};
+pub use deflate::{Deflater, deflate_segment, zlib_in_segments};
 pub use inflate::{End, Inflated, Inflater};
 pub use measured::measured_layout;
 pub use stream::{Deflated, Stream};

@@ -34,7 +34,7 @@ pub struct Png {
 }
 
 impl Png {
-    /// Reads pixels as stored, and writes photographs at level 4 and drawings at level 6.
+    /// Reads pixels as stored, and writes within a few percent of the size at level 6, but faster.
     pub fn new() -> Self {
         Self::default()
     }

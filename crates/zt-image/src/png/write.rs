@@ -1,12 +1,13 @@
 //! Filters and deflates images, and writes chunks.
 
 use std::io::Write;
+use std::ops::Range;
 
 use png::chunk::ChunkType;
 use png::{BitDepth, ColorType, EncodingError};
 use zt_core::codec::Buffer;
 use zt_core::{Context, DType, Error, Result};
-use zt_deflate::{Deflater, Wrapper};
+use zt_deflate::{Deflater, Wrapper, zlib_in_segments};
 
 use super::filter;
 use crate::raster::{Capacity, Raster};
@@ -16,6 +17,10 @@ use crate::scanline;
 /// usual one. Drawings, told by shrinking to under an eighth, lose much more and get the usual one.
 const QUICK_LEVEL: u8 = 4;
 const USUAL_LEVEL: u8 = 6;
+
+/// An image that holds two segments of this length is compressed in segments, which threads share.
+/// Their number follows from the image alone, and so do the bytes.
+const MIN_SEGMENT_LEN: usize = 1 << 20;
 
 /// The most image data in one chunk.
 pub(crate) const CHUNK_LEN: usize = 16 << 20;
@@ -30,16 +35,23 @@ pub(crate) const CAPACITY: Capacity = Capacity {
 
 pub(crate) struct Writer<W: Write> {
     chunks: png::Writer<W>,
+    level: Option<u8>,
     deflater: Deflater,
     /// Whether the caller left the level open and no image has turned out to be a drawing.
     is_quick: bool,
+    filtering: Filtering,
+    /// The number of colours, if samples are indices.
+    palette_len: Option<usize>,
+}
+
+/// How rows of samples become the rows that are compressed.
+#[derive(Clone, Copy)]
+struct Filtering {
     depth: BitDepth,
     pixel_len: usize,
     row_len: usize,
     /// Filters do not help bits or indices (PNG, 12.7), nor data that is not compressed.
     uses_filters: bool,
-    /// The number of colours, if samples are indices.
-    palette_len: Option<usize>,
 }
 
 impl<W: Write> Writer<W> {
@@ -71,12 +83,15 @@ impl<W: Write> Writer<W> {
         }
         Ok(Self {
             chunks: encoder.write_header().map_err(from_png)?,
+            level,
             deflater: Deflater::new(level.unwrap_or(QUICK_LEVEL))?,
             is_quick: level.is_none(),
-            depth,
-            pixel_len: raster.channels() * raster.dtype.size(),
-            row_len: raster.row_len(),
-            uses_filters: level != Some(0) && depth != BitDepth::One && palette.is_none(),
+            filtering: Filtering {
+                depth,
+                pixel_len: raster.channels() * raster.dtype.size(),
+                row_len: raster.row_len(),
+                uses_filters: level != Some(0) && depth != BitDepth::One && palette.is_none(),
+            },
             palette_len: palette.map(|colors| colors.len()),
         })
     }
@@ -88,7 +103,16 @@ impl<W: Write> Writer<W> {
         {
             return Err(Error::unsupported("PNG cannot hold indices past the end of its palette"));
         }
-        let filtered = self.filter(pixels)?;
+        let (filtering, height) = (self.filtering, pixels.len() / self.filtering.row_len);
+        let filtered_row_len = filtering.stored_len() + 1;
+        let count = height / MIN_SEGMENT_LEN.div_ceil(filtered_row_len);
+        if count > 1 {
+            let top = |number: usize| number * (height / count) + number.min(height % count);
+            let segment = |number| filtering.apply(pixels, top(number)..top(number + 1));
+            let len = height * filtered_row_len;
+            return zlib_in_segments((len, count), self.level, context, &segment);
+        }
+        let filtered = filtering.apply(pixels, 0..height)?;
         context.check_interrupt()?;
         let data = self.deflater.deflate(Wrapper::Zlib, &filtered)?;
         if self.is_quick && data.len() < filtered.len() / 8 {
@@ -98,15 +122,30 @@ impl<W: Write> Writer<W> {
         Ok(data)
     }
 
-    fn filter(&self, pixels: &[u8]) -> Result<Buffer> {
-        let is_bits = self.depth == BitDepth::One;
-        let stored_len = if is_bits { self.row_len.div_ceil(8) } else { self.row_len };
-        let mut filtered = Buffer::zeroed(pixels.len() / self.row_len * (stored_len + 1))?;
+    pub(crate) fn chunk(&mut self, kind: ChunkType, data: &[u8]) -> Result<()> {
+        self.chunks.write_chunk(kind, data).map_err(from_png)
+    }
+
+    pub(crate) fn finish(self) -> Result<()> {
+        self.chunks.finish().map_err(from_png)
+    }
+}
+
+impl Filtering {
+    fn stored_len(self) -> usize {
+        if self.depth == BitDepth::One { self.row_len.div_ceil(8) } else { self.row_len }
+    }
+
+    fn apply(self, pixels: &[u8], rows: Range<usize>) -> Result<Buffer> {
+        let samples = |y: usize| &pixels[y * self.row_len..][..self.row_len];
+        let stored_len = self.stored_len();
+        let mut filtered = Buffer::zeroed(rows.len() * (stored_len + 1))?;
         let (mut above, mut row) = (Buffer::zeroed(stored_len)?, Buffer::zeroed(stored_len)?);
-        for (samples, filtered) in
-            pixels.chunks(self.row_len).zip(filtered.chunks_mut(stored_len + 1))
-        {
-            pack(self.depth, samples, &mut row);
+        if let Some(y) = rows.start.checked_sub(1) {
+            pack(self.depth, samples(y), &mut above);
+        }
+        for (y, filtered) in rows.zip(filtered.chunks_mut(stored_len + 1)) {
+            pack(self.depth, samples(y), &mut row);
             if self.uses_filters {
                 filter::apply_best(self.pixel_len, &above, &row, filtered);
             } else {
@@ -115,14 +154,6 @@ impl<W: Write> Writer<W> {
             std::mem::swap(&mut above, &mut row);
         }
         Ok(filtered)
-    }
-
-    pub(crate) fn chunk(&mut self, kind: ChunkType, data: &[u8]) -> Result<()> {
-        self.chunks.write_chunk(kind, data).map_err(from_png)
-    }
-
-    pub(crate) fn finish(self) -> Result<()> {
-        self.chunks.finish().map_err(from_png)
     }
 }
 

@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use zt_deflate::{Deflater, Wrapper};
-use zt_image::zt_core::{DType, Entry, ErrorKind, Integrity, Tensor};
+use zt_image::zt_core::{Context, DType, Entry, ErrorKind, Format, Integrity, Tensor};
 use zt_image::{Color, Png, Transform};
 
 use crate::cuts::{remarks, salvaged};
@@ -175,6 +175,20 @@ fn a_large_picture_opens_by_its_headers_and_round_trips() {
     let file = encode(&Png::new().level(1), &pixels).unwrap();
     assert_same(&decode(&Png::new(), &file).unwrap(), &pixels);
     assert!(bytes_read_to_open(&Png::new(), file) <= 4096);
+}
+
+#[test]
+fn threads_do_not_change_the_file() {
+    let values: Vec<u8> = (0..1001 * 1100 * 3_u64).map(|i| (i * i / 100_003) as u8).collect();
+    let deep = Tensor::from_bytes(DType::U16, &[1001, 550, 3], values.clone()).unwrap();
+    let pixels = Tensor::from_vec(&[1001, 1100, 3], values).unwrap();
+    let levels = [0, 1].map(|level| (Png::new().level(level), &pixels));
+    for (png, pixels) in [(Png::new(), &pixels), (Png::new(), &deep)].into_iter().chain(levels) {
+        let on = |threads| png.encode(&pixels.into(), &Context::new().with_threads(threads));
+        let file = on(3).unwrap();
+        assert!(file == on(1).unwrap());
+        assert!(decode(&Png::new(), &file).unwrap() == *pixels);
+    }
 }
 
 #[test]
