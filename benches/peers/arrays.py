@@ -23,7 +23,7 @@ def load_all(path: str, threads: int = 1, **options: Any) -> Any:
 
 def on_two_threads(title: str, file: Maker, work: Callable[..., Any] = load, **details: Any) -> Row:
     """Our own time on one thread stands as the peer."""
-    details = {"target": 1.6} | details
+    details = {"target": 1.6, "cores": 2} | details
     return Row(f"{title}, 2 threads", file, lambda x: work(x, threads=2), {"zt on 1 thread": work}, **details)
 
 

@@ -203,6 +203,7 @@ ROWS = {
         3,
         prepare=lambda folder: sorted(map(str, folder.iterdir())),
         tolerance=0.03,
+        cores=2,
         has_workers=True,
     ),
 }

@@ -102,6 +102,7 @@ class Runner:
 
     def __init__(self, name: str, contender: str, scale: int) -> None:
         self.row = ROWS[name]
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: self.row.cores])
         self.work = {OURS: self.row.ours, **self.row.peers, FLOOR: (self.row.floor or ("", unchanged))[1]}[
             contender
         ]

@@ -148,6 +148,7 @@ ROWS = {
         2,
         prepare=lambda folder: sorted(map(str, folder.iterdir())),
         tolerance=0.5,
+        cores=2,
     ),
     "jpeg-draft": Row(
         "12 megapixels to 224x224, draft",

@@ -45,6 +45,8 @@ class Row:
     """For encoders: by what fraction our output may be larger than the fastest peer's."""
     cold: bool = False
     """Whether the file is dropped from the page cache before each run."""
+    cores: int = 1
+    """How many the contenders are held to. Some start threads that no option of theirs turns off."""
     fresh: bool = False
     """Whether the C allocator gives freed pages back before each run, for work that a program does once."""
     floor: tuple[str, Work] | None = None

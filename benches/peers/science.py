@@ -42,6 +42,10 @@ def ours(path: str) -> Any:
 ZARR = data.cached("readings.zarr", write_zarr)
 
 ROWS = {
-    "zarr-zstd": Row("zstd Zarr, 256 MiB, 2 threads", ZARR, ours, {"zarr-python": zarr_python}, 2),
-    "zarr-zstd-tensorstore": Row("the same Zarr, 2 threads", ZARR, ours, {"tensorstore": tensorstore}, 1),
+    "zarr-zstd": Row(
+        "zstd Zarr, 256 MiB, 2 threads", ZARR, ours, {"zarr-python": zarr_python}, 2, cores=THREADS
+    ),
+    "zarr-zstd-tensorstore": Row(
+        "the same Zarr, 2 threads", ZARR, ours, {"tensorstore": tensorstore}, 1, cores=THREADS
+    ),
 }

@@ -58,6 +58,7 @@ ROWS = {
         lambda path: load(path, threads=2),
         {"nibabel": lambda path: np.asarray(use("nibabel").load(path).dataobj)},
         2,
+        cores=2,
     ),
     "series": Row(
         "DICOM series of 200 slices, 2 threads",
@@ -65,5 +66,6 @@ ROWS = {
         lambda folder: use("zt").load_series(folder, threads=2),
         {"pydicom": pydicom_series, "SimpleITK": simpleitk_series},
         3,
+        cores=2,
     ),
 }
