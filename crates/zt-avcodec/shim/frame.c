@@ -41,6 +41,13 @@ void zt_describe_picture(const AVFrame *frame, ZtPicture *picture) {
 }
 
 void zt_frame_read_row(const AVFrame *frame, uint32_t component, uint32_t row, uint16_t *samples, uint32_t len) {
+    /* A descriptor has one step between samples, which cannot say where this format's luma lies, and leads out of the row. */
+    if (frame->format == AV_PIX_FMT_UYYVYY411 && component == 0) {
+        static const uint8_t PLACES[4] = {1, 2, 4, 5};
+        const uint8_t *bytes = frame->data[0] + (ptrdiff_t)row * frame->linesize[0];
+        for (uint32_t at = 0; at < len; at++) samples[at] = bytes[at / 4 * 6 + PLACES[at % 4]];
+        return;
+    }
     const AVPixFmtDescriptor *format = av_pix_fmt_desc_get(frame->format);
     av_read_image_line(samples, (const uint8_t **)frame->data, frame->linesize, format, 0, row, component, len, 0);
 }

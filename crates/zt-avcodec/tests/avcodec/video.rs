@@ -2,8 +2,9 @@ use zt_avcodec::{Frame, Model, Parameters, VideoDecoder, VideoOptions};
 use zt_core::ErrorKind;
 
 fn raw(tag: [u8; 4], bits_per_sample: u32, bytes: &[u8]) -> Frame {
+    let width = 8 * bytes.len() as u32 / bits_per_sample;
     let parameters =
-        Parameters { tag, bits_per_sample, width: 2, height: 1, ..Parameters::new("rawvideo") };
+        Parameters { tag, bits_per_sample, width, height: 1, ..Parameters::new("rawvideo") };
     let mut decoder = VideoDecoder::new(&parameters, VideoOptions::default()).unwrap();
     decoder.send(bytes, 7, true).unwrap();
     decoder.receive().unwrap().unwrap()
@@ -20,6 +21,13 @@ fn packed_pixels_are_gathered_into_planes() {
     assert_eq!((frame.id(), format.model, format.subsampling), (7, Model::Yuv, (1, 0)));
     assert_eq!(planes(&frame), [vec![20, 40], vec![10], vec![30]]);
     assert!(frame.plane(3).is_err());
+}
+
+#[test]
+fn luma_that_is_unevenly_spaced_is_read_from_its_own_row() {
+    // Each four pixels are U, Y, Y, V, Y, Y.
+    let frame = raw(*b"Y411", 12, &[10, 1, 2, 20, 3, 4, 11, 5, 6, 21, 7, 8]);
+    assert_eq!(planes(&frame), [vec![1, 2, 3, 4, 5, 6, 7, 8], vec![10, 11], vec![20, 21]]);
 }
 
 #[test]
