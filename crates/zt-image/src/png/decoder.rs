@@ -133,6 +133,8 @@ fn inflate_whole(data: &mut Data<'_>, rows: &mut Rows<'_, '_>) -> Result<bool> {
     }
     let mut filtered = rows.context.allocate(len)?;
     let inflated = Inflater::new().inflate(Wrapper::Zlib, &deflated, &mut filtered);
+    // The pixels take no memory until they are written, so freeing it first lowers the peak.
+    drop(deflated);
     Ok((inflated.end, inflated.len) == (End::Whole, len) && rows.read(&mut &filtered[..]).is_ok())
 }
 

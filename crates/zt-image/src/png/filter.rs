@@ -26,10 +26,41 @@ pub(super) fn undo(kind: u8, pixel_len: usize, above: &[u8], row: &mut [u8]) -> 
     Ok(())
 }
 
+/// Restores two rows of these `kinds` together if that is faster, and says whether it did.
+#[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables))]
+pub(super) fn undo_two(
+    kinds: [u8; 2],
+    pixel_len: usize,
+    above: &[u8],
+    [row, below]: [&mut [u8]; 2],
+) -> bool {
+    #[cfg(target_arch = "x86_64")]
+    if kinds == [PAETH; 2] && is_x86_feature_detected!("sse4.1") {
+        let undo = match pixel_len {
+            3 => super::paeth::undo_two::<3>,
+            4 => super::paeth::undo_two::<4>,
+            _ => return false,
+        };
+        #[allow(unsafe_code)]
+        // SAFETY: the processor has SSE4.1.
+        unsafe {
+            undo(above, row, below);
+        }
+        return true;
+    }
+    false
+}
+
 fn undo_from_left<const N: usize>(kind: u8, above: &[u8], row: &mut [u8]) {
     match kind {
         SUB => restore::<N>(above, row, |left, _, _| left),
         AVERAGE => restore::<N>(above, row, |left, up, _| (left + up) >> 1),
+        #[cfg(target_arch = "x86_64")]
+        #[allow(unsafe_code)]
+        // SAFETY: the processor has SSE4.1.
+        _ if N > 1 && is_x86_feature_detected!("sse4.1") => unsafe {
+            super::paeth::undo::<N>(above, row)
+        },
         _ => restore::<N>(above, row, paeth),
     }
 }
@@ -109,4 +140,30 @@ fn cost(residuals: &[u8]) -> u64 {
     let run =
         |run: &[u8]| run.iter().map(|&byte| u16::from((byte as i8).unsigned_abs())).sum::<u16>();
     residuals.chunks(256).map(run).map(u64::from).sum()
+}
+
+#[test]
+fn paeth_is_undone_for_pixels_of_every_length() -> Result<()> {
+    for (pixel_len, width) in
+        [1, 2, 3, 4, 6, 8].into_iter().flat_map(|n| [(n, 1), (n, 5), (n, 9000)])
+    {
+        // Few levels make ties.
+        let noise = |seed: usize, mask: u8| -> Vec<u8> {
+            let byte = |at: usize| ((at + seed).pow(2).wrapping_mul(40_503) >> 7) as u8 & mask;
+            (0..pixel_len * width).map(byte).collect()
+        };
+        for mask in [0x07, 0xFF] {
+            let (above, row, mut stored) = (noise(1, mask), noise(777, mask), noise(0, 0));
+            subtract(pixel_len, &above, &row, &mut stored, paeth);
+            let (below, mut stored_below) = (noise(55, mask), noise(0, 0));
+            subtract(pixel_len, &row, &below, &mut stored_below, paeth);
+            let mut together = stored.clone();
+            if undo_two([PAETH; 2], pixel_len, &above, [&mut together, &mut stored_below]) {
+                assert!(together == row && stored_below == below);
+            }
+            undo(PAETH, pixel_len, &above, &mut stored)?;
+            assert!(stored == row);
+        }
+    }
+    Ok(())
 }

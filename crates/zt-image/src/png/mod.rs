@@ -6,6 +6,8 @@ pub(crate) mod decoder;
 mod filter;
 pub(crate) mod header;
 mod metadata;
+#[cfg(target_arch = "x86_64")]
+mod paeth;
 mod rows;
 pub(crate) mod write;
 

@@ -65,23 +65,33 @@ impl Rows<'_, '_> {
         let pixel_len = header.pixel_len();
         let row_len = self.width * pixel_len;
         *self.intact = 0..0;
-        let mut scratch = self.context.allocate(row_len.saturating_mul(3))?;
-        let (rows, unpacked) = scratch.split_at_mut(2 * row_len);
+        let mut scratch = self.context.allocate(row_len.saturating_mul(4))?;
+        let (rows, unpacked) = scratch.split_at_mut(3 * row_len);
         for ([left, top, across, down], columns, stored_len) in self.passes() {
-            let (mut above, mut row) = rows[..2 * stored_len].split_at_mut(stored_len);
+            let (mut above, rest) = rows[..3 * stored_len].split_at_mut(stored_len);
+            let (mut row, mut below) = rest.split_at_mut(stored_len);
             if header.interlaced {
                 above.fill(0);
             }
+            // Rows are read one ahead. One that cannot be read fails only in its turn.
+            let (mut next_kind, mut is_restored) = (None, false);
             for y in (top..height).step_by(down) {
                 let start = if self.put.is_some() { 0 } else { y * row_len };
                 let target = &mut self.pixels[start..][..row_len];
                 if y % ROWS_BETWEEN_CHECKS == top {
                     self.context.check_interrupt()?;
                 }
-                let mut kind = [0];
-                filtered.read_exact(&mut kind).map_err(Error::from_codec)?;
-                filtered.read_exact(row).map_err(Error::from_codec)?;
-                filter::undo(kind[0], pixel_len, above, row)?;
+                let kind = next_kind.take().unwrap_or_else(|| read_row(filtered, row))?;
+                next_kind = (y + down < height).then(|| read_row(filtered, below));
+                if !std::mem::take(&mut is_restored) {
+                    if let Some(Ok(next)) = next_kind {
+                        is_restored =
+                            filter::undo_two([kind, next], pixel_len, above, [row, below]);
+                    }
+                    if !is_restored {
+                        filter::undo(kind, pixel_len, above, row)?;
+                    }
+                }
                 if across == 1 {
                     unpack(header, row, target);
                     // Only the last pass has whole rows, and those between them are done already.
@@ -96,12 +106,20 @@ impl Rows<'_, '_> {
                 if let Some(put) = &mut self.put {
                     put(target)?;
                 }
-                std::mem::swap(&mut above, &mut row);
+                (above, row, below) = (row, below, above);
             }
         }
         *self.intact = 0..height;
         Ok(())
     }
+}
+
+/// Reads a row as stored, and returns its filter.
+fn read_row(filtered: &mut dyn Read, row: &mut [u8]) -> Result<u8> {
+    let mut kind = [0];
+    filtered.read_exact(&mut kind).map_err(Error::from_codec)?;
+    filtered.read_exact(row).map_err(Error::from_codec)?;
+    Ok(kind[0])
 }
 
 /// Gives each sample of a row a byte of its own, or two in native order.
