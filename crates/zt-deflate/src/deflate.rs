@@ -1,6 +1,6 @@
 //! Compresses whole buffers, and segments that join into one stream.
 
-use std::fmt;
+use std::{fmt, io};
 
 use zlib_rs::adler32::{adler32, adler32_combine};
 use zlib_rs::{Deflate, DeflateConfig, DeflateFlush, Strategy};
@@ -54,7 +54,7 @@ impl Deflater {
     #[cfg(feature = "libdeflate")]
     pub fn deflate(&mut self, wrapper: Wrapper, input: &[u8]) -> Result<Vec<u8>> {
         // The gzip wrapper is the longest.
-        let mut output = vec![0; self.fast.gzip_compress_bound(input.len())];
+        let mut output = zeros(self.fast.gzip_compress_bound(input.len()))?;
         let len = match wrapper {
             Wrapper::Raw => self.fast.deflate_compress(input, &mut output),
             Wrapper::Zlib => self.fast.zlib_compress(input, &mut output),
@@ -70,6 +70,21 @@ impl fmt::Debug for Deflater {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Deflater").field("level", &self.level).finish_non_exhaustive()
     }
+}
+
+fn room_for(len: usize) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(len).map_err(|_| {
+        Error::new(ErrorKind::LimitExceeded, format!("out of memory: cannot allocate {len} bytes"))
+            .with_cause(io::Error::from(io::ErrorKind::OutOfMemory))
+    })?;
+    Ok(bytes)
+}
+
+/// `vec!` gets zeros without touching their pages, but aborts if there are none.
+fn zeros(len: usize) -> Result<Vec<u8>> {
+    drop(std::hint::black_box(room_for(len)?));
+    Ok(vec![0; len])
 }
 
 /// zlib's level and strategy.
@@ -123,11 +138,7 @@ pub fn zlib_in_segments(
         let output = compress_segment(&input, setting, number + 1 == count)?;
         Ok((output, adler32(1, &input), input.len()))
     };
-    let (mut stream, mut checksum) = (Vec::new(), 1);
-    let room = zlib_rs::compress_bound(len);
-    stream.try_reserve_exact(room).map_err(|_| {
-        Error::new(ErrorKind::LimitExceeded, format!("out of memory: cannot allocate {room} bytes"))
-    })?;
+    let (mut stream, mut checksum) = (room_for(zlib_rs::compress_bound(len))?, 1);
     stream.extend(HEADER);
     let round = context.threads().saturating_mul(ROUND).min(count);
     for first in (0..count).step_by(round) {
@@ -174,7 +185,7 @@ fn compress(
     };
     let config = DeflateConfig { level, strategy, window_bits, ..Default::default() };
     let mut stream = Deflate::new_with_config(config);
-    let mut output = vec![0; zlib_rs::compress_bound(input.len()) + 64];
+    let mut output = zeros(zlib_rs::compress_bound(input.len()) + 64)?;
     loop {
         let (rest, written) = (&input[stream.total_in() as usize..], stream.total_out() as usize);
         let is_last = rest.len() <= MAX_STEP;

@@ -1,10 +1,14 @@
 //! An array that is to be encoded, checked against what the format holds.
 
+use zt_core::codec::Buffer;
 use zt_core::{Archive, Axis, Bytes, DType, Entry, Error, Result, Value};
 use zt_picture::Model;
 
 /// The time that a frame is shown for, in seconds, where the entry does not say.
 const DEFAULT_DELAY: f64 = 0.1;
+
+/// Less than this is not worth a call to the system.
+const MIN_CHECKED_BYTES: usize = 8 << 20;
 
 /// What a format can hold.
 pub(crate) struct Capacity {
@@ -74,6 +78,13 @@ impl Raster {
 
     pub(crate) fn row_len(&self) -> usize {
         self.width * self.channels() * self.dtype.size()
+    }
+
+    /// For an encoder that aborts if it cannot allocate: fails unless so many bytes for each pixel
+    /// of a frame are to be had.
+    pub(crate) fn check_memory(&self, bytes_per_pixel: usize) -> Result<()> {
+        let len = (self.height * self.width).saturating_mul(bytes_per_pixel);
+        if len < MIN_CHECKED_BYTES { Ok(()) } else { Buffer::zeroed(len).map(drop) }
     }
 
     /// The `color` attribute, which an array that came from no image lacks.

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use zt_core::codec::{Layout, Sink};
+use zt_core::codec::{Buffer, Layout, Sink};
 use zt_core::{
     Attributes, Axis, ByteOrder, Context, DType, Entry, Error, Index, Result, Selection, Source,
     Value,
@@ -79,7 +79,7 @@ fn slab(
     inner: &[usize],
     start: usize,
     count: usize,
-) -> Result<Vec<u8>> {
+) -> Result<Buffer> {
     let slice = |start, stop| Index::Slice { start, stop, step: 1 };
     let wanted = slice(Some(start as i64), Some((start + count) as i64));
     let selection: Selection = inner.iter().map(|_| slice(None, None)).chain([wanted]).collect();
@@ -88,8 +88,8 @@ fn slab(
     let reversed: Vec<usize> = [count].into_iter().chain(inner.iter().rev().copied()).collect();
     let layout = Layout::new(Source::from_bytes(values.bytes().clone()));
     let layout = layout.fortran_order().byte_order(ByteOrder::NATIVE);
-    let mut bytes = Vec::with_capacity(values.bytes().len());
-    Entry::raw("", voxel.clone(), &reversed, layout)?.write_to(&mut bytes)?;
+    let mut bytes = Buffer::zeroed(values.bytes().len())?;
+    Entry::raw("", voxel.clone(), &reversed, layout)?.write_to(&mut bytes[..])?;
     Ok(bytes)
 }
 

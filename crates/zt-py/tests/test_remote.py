@@ -6,9 +6,11 @@ import pickle
 import socket
 import struct
 import tarfile
+import threading
 import zipfile
 
 import fsspec
+import h5py
 import numpy as np
 import pytest
 import safetensors.numpy
@@ -40,6 +42,35 @@ def test_frames_of_a_remote_mp4_move_a_small_part(server, fixtures):
     server.files["/a.mp4"] = path.read_bytes() + padding
     assert_array_equal(zt.open(f"{server.url}/a.mp4")["video"][5:8], zt.load(path)[5:8])
     assert server.moved < 0.02 * len(padding)
+
+
+def test_probing_many_datasets_fetches_no_more_than_the_file(server):
+    with h5py.File(file := io.BytesIO(), "w") as hdf5:
+        for number in range(20_000):
+            hdf5[f"{number * 7919 % 20_000}"] = np.arange(3)
+    server.files["/a.h5"] = data = file.getvalue()
+    assert len(zt.probe(f"{server.url}/a.h5").entries) == 20_000
+    assert server.moved <= len(data) and len(server.requests) <= len(data) // 65536 + 1
+
+
+def test_a_socks_proxy_is_used_and_never_bypassed(server, monkeypatch):
+    server.files["/a.npy"], greetings = NPY, []
+
+    def refuse():
+        with proxy.accept()[0] as connection:
+            greetings.append(connection.recv(100))
+            connection.sendall(b"\5\xff")  # RFC 1928: no method is acceptable.
+
+    with socket.create_server(("127.0.0.1", 0)) as proxy:
+        proxy.settimeout(60)
+        monkeypatch.setenv("all_proxy", f"socks5://127.0.0.1:{proxy.getsockname()[1]}")
+        (thread := threading.Thread(target=refuse)).start()
+        with pytest.raises(OSError):
+            zt.load(f"{server.url}/a.npy", retries=0)
+        thread.join()
+    assert greetings[0][0] == 5 and not server.requests
+    monkeypatch.setenv("NO_PROXY", "a.test, 127.0.0.1")
+    assert zt.load(f"{server.url}/a.npy").tolist() == [0, 1, 2, 3, 4]
 
 
 def test_a_missing_object_is_not_found_and_its_query_stays_secret(server):

@@ -38,6 +38,8 @@ pub(super) fn write(
     given.resize(256, BLACK);
     for (number, frame) in raster.frames()?.enumerate() {
         let frame = frame?;
+        // The colours, the indices and their codes.
+        raster.check_memory(8)?;
         let (palette, indices) = match (raster.channels(), quality) {
             (1, Some(quality)) if transparent_index(&given).is_err() => {
                 let colors: Vec<_> = frame.iter().map(|&index| given[usize::from(index)]).collect();

@@ -34,6 +34,8 @@ pub(super) fn write(archive: &Archive, quality: Option<u8>, sink: &mut Sink<'_>)
         ));
     }
     let mut pixels = raster.pixels()?;
+    // The planes, and a file that for noise is larger than the pixels.
+    raster.check_memory(4 * raster.channels())?;
     let (format, subsampling) = match raster.channels() {
         1 => (PixelFormat::Grayscale, Subsampling::S444),
         3 if quality <= MAX_SUBSAMPLED_QUALITY => (PixelFormat::Rgb, Subsampling::S420),

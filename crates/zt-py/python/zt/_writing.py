@@ -83,7 +83,10 @@ def _stages_a_folder(path: object, options: Mapping[str, Any]) -> bool:
 @contextmanager
 def _deferred_termination() -> Iterator[None]:
     """Lets a save remove its hidden folder before SIGTERM ends the process, if nobody else handles that."""
-    if threading.current_thread() is not threading.main_thread() or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
+    if (
+        threading.current_thread() is not threading.main_thread()
+        or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL
+    ):
         yield
         return
     is_terminated = False
