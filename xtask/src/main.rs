@@ -3,6 +3,7 @@
 mod codecs;
 mod features;
 mod fuzz;
+mod glibc;
 mod licenses;
 mod python;
 mod shell;

@@ -4,9 +4,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::codecs::Codecs;
-use crate::licenses;
 use crate::python::Environment;
 use crate::shell::{self, Result, run};
+use crate::{glibc, licenses};
 
 /// The folder in which zt-avcodec's build leaves the libraries, and in which the module looks.
 const LIBRARIES: &str = "zt-ffmpeg";
@@ -30,7 +30,12 @@ pub(crate) fn build(profile: &str, codecs: Codecs, folder: &str) -> Result<PathB
         // Such a wheel uses the system's libavcodec, whose licence is not ours to bundle.
         maturin.args(["--auditwheel", "skip"]);
     }
-    run(maturin.arg("--out").arg(scratch.join("packed")))?;
+    maturin.arg("--out").arg(scratch.join("packed"));
+    // Only a release wheel is for other machines. A dev wheel shares the tests' FFmpeg instead.
+    if cfg!(target_env = "gnu") && codecs == Codecs::Bundled && profile == "release" {
+        glibc::apply(&mut maturin, &python)?;
+    }
+    run(&mut maturin)?;
     let packed = first_in(&scratch.join("packed"), "")?;
     run(python.module("wheel unpack").arg(packed).arg("--dest").arg(scratch.join("unpacked")))?;
 

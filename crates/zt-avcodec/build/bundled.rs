@@ -92,6 +92,7 @@ fn lay_out(prefix: &Path, out: &Path, folder: &Path) -> Result {
     let mut compile =
         cc::Build::new().opt_level(2).debug(false).warnings(false).try_get_compiler()?.to_command();
     compile.args(["-std=c11", "-shared", "-s", "-DZT_HAS_AVFORMAT", "-o"]).arg(&shim).args(SHIM);
+    compile.args(env::var("LDFLAGS").unwrap_or_default().split_whitespace());
     compile.arg("-I").arg(prefix.join("include")).arg("-L").arg(prefix.join("lib"));
     compile.args(["-lavformat-zt", "-lavcodec-zt", "-lavutil-zt", "-Wl,-Bsymbolic,-rpath,$ORIGIN"]);
     if !compile.status()?.success() {

@@ -10,6 +10,11 @@ set -eu
 ffmpeg_src=$1 dav1d_src=$2/vendor work=$3 prefix=$4
 export CC="${CC:-cc}"
 jobs=${JOBS:-1}
+# A sanitizer cannot see into assembly, and its reports need the symbols.
+case "${CFLAGS:-}" in
+*-fsanitize=*) dav1d_flags="-Denable_asm=false -Doptimization=1" ffmpeg_flags="--disable-asm --disable-stripping --optflags=-O1" ;;
+*) dav1d_flags= ffmpeg_flags= ;;
+esac
 
 video=cinepak,dnxhd,dvvideo,ffv1,ffvhuff,flashsv,flashsv2,flv,h263,h264,hevc,huffyuv,indeo3,indeo4,indeo5,lagarith,libdav1d
 video=$video,mpeg1video,mpeg2video,mpeg4,msmpeg4v1,msmpeg4v2,msmpeg4v3,msrle,msvideo1,png,prores,qtrle,rawvideo,svq1,theora
@@ -29,14 +34,14 @@ done
 
 # PNG and Flash Screen Video need zlib, which goes inside libavcodec.
 cd "$work/zlib"
-CFLAGS="-O2 -fPIC" sh configure --static --prefix="$work/deps"
+CFLAGS="-O2 -fPIC ${CFLAGS:-}" sh configure --static --prefix="$work/deps"
 make -j"$jobs" install
 
 # Every library has a file name and symbol versions of its own, so that no other FFmpeg in the process can stand in for it.
 meson setup "$work/dav1d" "$dav1d_src" --prefix="$work/deps" --libdir=lib --buildtype=release --default-library=static \
-    -Denable_tools=false -Denable_tests=false
+    -Denable_tools=false -Denable_tests=false $dav1d_flags
 ninja -C "$work/dav1d" -j"$jobs" install
-$CC -shared -s -o "$prefix/lib/libdav1d-zt.so.7" -Wl,-soname,libdav1d-zt.so.7,--default-symver,-Bsymbolic,-z,noexecstack \
+$CC ${LDFLAGS:-} -shared -s -o "$prefix/lib/libdav1d-zt.so.7" -Wl,-soname,libdav1d-zt.so.7,--default-symver,-Bsymbolic,-z,noexecstack \
     -Wl,--whole-archive "$work/deps/lib/libdav1d.a" -Wl,--no-whole-archive -pthread -ldl
 ln -sf "$prefix/lib/libdav1d-zt.so.7" "$work/deps/lib/libdav1d.so"
 
@@ -47,7 +52,7 @@ sh configure --cc="$CC" --prefix=/ --build-suffix=-zt --enable-shared --disable-
     --disable-everything --disable-autodetect --disable-programs --disable-doc --disable-debug --disable-network \
     --disable-avdevice --disable-avfilter --disable-swresample --disable-swscale --disable-iamf \
     --enable-libdav1d --enable-zlib --enable-decoder="$video,$audio" --enable-encoder=aac \
-    --enable-parser="$parsers" --enable-demuxer="$demuxers" --enable-bsf=extract_extradata
+    --enable-parser="$parsers" --enable-demuxer="$demuxers" --enable-bsf=extract_extradata $ffmpeg_flags
 make -j"$jobs" VERSION_SCRIPT_POSTPROCESS_CMD="sed s/^LIB/ZT_LIB/" DESTDIR="$prefix" install-libs install-headers
 
 cp COPYING.LGPLv2.1 "$prefix/licenses/FFmpeg-LGPL-2.1.txt"
