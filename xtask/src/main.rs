@@ -1,6 +1,7 @@
 //! Development tasks, run as `cargo xtask TASK`.
 
 mod codecs;
+mod deny;
 mod features;
 mod fuzz;
 mod glibc;
@@ -19,7 +20,7 @@ const USAGE: &str = "\
 usage: cargo xtask TASK
 
   test [--ffmpeg]              the Rust tests without FFmpeg and with it, then pytest on the command and the wheel
-  lint [--ffmpeg]              rustfmt, clippy, rustdoc, ruff and mypy
+  lint [--ffmpeg]              rustfmt, clippy, rustdoc, ruff, mypy, and cargo-deny for licences
   features                     each format crate and each feature alone
   wheel [--dev] [--ffmpeg]     the Python wheel, into target/wheels; --dev skips optimisation
   bench [ARGUMENT...]          zt against its peers; --help lists the arguments
@@ -73,6 +74,7 @@ fn test(ffmpeg: bool) -> Result {
 
 fn lint(ffmpeg: bool) -> Result {
     run(&mut cargo("fmt --all --check"))?;
+    deny::check()?;
     let features = if ffmpeg { "--all-features" } else { "--features zt-io/ndarray" };
     run(&mut cargo(&format!(
         "clippy --workspace --all-targets --locked {features} -- -D warnings"
