@@ -4,7 +4,7 @@ use zt_core::{ByteOrder, DType, Error, Field, Kind, Result};
 
 use super::class::{Class, Datatype, Member};
 use super::conversion::Conversion;
-use super::scalar::{Integer, Padding};
+use super::scalar::{Float, Integer, Padding};
 
 const HAS_X87: bool = cfg!(any(target_arch = "x86", target_arch = "x86_64"));
 
@@ -26,11 +26,11 @@ impl Element {
             _ if datatype.is_bool() => Ok(Self::bytes(DType::BOOL, Conversion::Bool)),
             Class::Integer(integer) | Class::Enum(integer, _) => Self::integer(*integer, size)
                 .ok_or_else(|| refuse(&format!("an integer of {size} bytes"))),
-            Class::Float(float) => Ok(Self::words(float.dtype.clone(), float.order, size)),
+            Class::Float(float) => Self::floats(float.dtype.clone(), float),
             Class::Complex(part) => DType::number(Kind::Complex, size)
                 .filter(|_| part.dtype != DType::BF16)
-                .map(|dtype| Self::words(dtype, part.order, size / 2))
-                .ok_or_else(|| refuse(&format!("a complex number of {}", part.dtype))),
+                .ok_or_else(|| refuse(&format!("a complex number of {}", part.dtype)))
+                .and_then(|dtype| Self::floats(dtype, part)),
             Class::String(Padding::Zeros) => Ok(Self::bytes(DType::bytes(size), Conversion::None)),
             Class::String(padding) => {
                 Ok(Self::bytes(DType::bytes(size), Conversion::Repad(*padding, size)))
@@ -56,13 +56,21 @@ impl Element {
     }
 
     fn words(dtype: DType, order: ByteOrder, width: usize) -> Self {
-        // Only long doubles are so wide.
-        let conversion = if width == 16 && !HAS_X87 {
-            Conversion::Quadruple(order)
+        Self { orders: vec![order], ..Self::bytes(dtype, Conversion::from_order(order, width)) }
+    }
+
+    /// A `dtype` that is made of one `float` or two. NumPy's `float128` is the machine's long double.
+    fn floats(dtype: DType, float: &Float) -> Result<Self> {
+        let stored = Self::words(dtype, float.order, float.dtype.size());
+        if float.dtype != DType::F128 || float.is_x87 == HAS_X87 {
+            Ok(stored)
+        } else if float.is_x87 {
+            Ok(Self { conversion: Conversion::Quadruple(float.order), ..stored })
         } else {
-            Conversion::from_order(order, width)
-        };
-        Self { orders: vec![order], ..Self::bytes(dtype, conversion) }
+            Err(Error::unsupported(
+                "IEEE's float of 128 bits has no dtype on x86; store it as float64",
+            ))
+        }
     }
 
     fn integer(integer: Integer, size: usize) -> Option<Self> {

@@ -11,12 +11,13 @@ use crate::metadata::Metadata;
 /// lengths; its bias; and whether the mantissa's leading one is implied.
 type FloatLayout = (usize, u64, [u8; 4], u64, bool);
 
-const FLOATS: [(FloatLayout, DType); 5] = [
+const FLOATS: [(FloatLayout, DType); 6] = [
     ((2, 15, [10, 5, 0, 10], 15, true), DType::F16),
     ((2, 15, [7, 8, 0, 7], 127, true), DType::BF16),
     ((4, 31, [23, 8, 0, 23], 127, true), DType::F32),
     ((8, 63, [52, 11, 0, 52], 1023, true), DType::F64),
     ((16, 79, [64, 15, 0, 64], 16383, false), DType::F128),
+    ((16, 127, [112, 15, 0, 112], 16383, true), DType::F128),
 ];
 
 /// The classes, as the low half of a type's first byte numbers them.
@@ -134,7 +135,7 @@ impl Parser<'_> {
         let layout = (prefix.size, sign, parts, self.fields.number(4)?, is_implied);
         Ok(match FLOATS.into_iter().find(|(known, _)| *known == layout) {
             Some((_, dtype)) if offset == 0 && prefix.flags & VAX_ORDER == 0 => {
-                Class::Float(Float { order: prefix.order(), dtype })
+                Class::Float(Float { order: prefix.order(), dtype, is_x87: !is_implied })
             }
             _ => Class::Unsupported("a float of an unusual layout"),
         })

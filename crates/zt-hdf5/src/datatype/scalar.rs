@@ -27,6 +27,8 @@ impl Integer {
 pub(crate) struct Float {
     pub(super) order: ByteOrder,
     pub(super) dtype: DType,
+    /// Whether a long double is x87's of 80 bits, rather than IEEE's of 128.
+    pub(super) is_x87: bool,
 }
 
 impl Float {

@@ -5,6 +5,7 @@
 mod chunks;
 mod damage;
 mod listing;
+mod long_doubles;
 
 use zt_hdf5::Hdf5;
 use zt_hdf5::zt_core::{Archive, Context, Format, Result, Source};
