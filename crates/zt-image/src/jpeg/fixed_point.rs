@@ -37,7 +37,7 @@ pub(super) const MIN_VECTOR_WIDTH: usize = 32;
 
 /// A row of Cb and of Cr at half the width, ready to be interpolated across.
 #[derive(Clone, Copy)]
-#[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
+#[cfg_attr(not(any(target_arch = "x86_64", target_arch = "aarch64")), allow(dead_code))]
 pub(super) struct HalvedChroma<'a> {
     /// Four times each sample, with the first and the last repeated beyond the ends.
     pub(super) sums: [&'a [u16]; 2],

@@ -4,16 +4,7 @@ use std::arch::x86_64::*;
 
 use bytemuck::{cast, pod_read_unaligned};
 
-use super::taps::{Column, HALF, LANES, Taps, WEIGHT_BITS};
-
-/// The side of the square of bytes that each half of the vectors transposes.
-pub(super) const TILE: usize = 16;
-
-/// Where steps of `N` start so as to cover `len`, which is no less. The last goes over some again.
-#[inline(always)]
-fn steps<const N: usize>(len: usize) -> impl Iterator<Item = usize> {
-    (0..len.div_ceil(N)).map(move |step| (step * N).min(len - N))
-}
+use super::taps::{Column, HALF, LANES, TILE, Taps, WEIGHT_BITS, steps};
 
 #[target_feature(enable = "avx2")]
 pub(super) fn weigh_rows(source: &[u8], stride: usize, weights: &[i32], row: &mut [u8]) {

@@ -4,6 +4,8 @@
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
+#[cfg(target_arch = "aarch64")]
+mod neon;
 mod portable;
 mod taps;
 
@@ -21,6 +23,12 @@ macro_rules! fastest {
             #[allow(unsafe_code)]
             // SAFETY: the processor has AVX2.
             return unsafe { avx2::$name($($argument),*) };
+        }
+        #[cfg(target_arch = "aarch64")]
+        if $is_wide && std::arch::is_aarch64_feature_detected!("neon") {
+            #[allow(unsafe_code, unused_unsafe)]
+            // SAFETY: the processor has NEON.
+            return unsafe { neon::$name($($argument),*) };
         }
         portable::$name($($argument),*)
     }};
@@ -89,12 +97,12 @@ fn weigh_columns(columns: &[Column], channels: usize, taps: &Taps, resized: &mut
 }
 
 fn to_columns(rows: &[&[u8]; LANES], columns: &mut [Column]) {
-    fastest!(to_columns(rows, columns), if columns.len() >= avx2::TILE)
+    fastest!(to_columns(rows, columns), if columns.len() >= taps::TILE)
 }
 
 /// `rows` lie end to end, and may be fewer than a column holds.
 fn to_rows(columns: &[Column], rows: &mut [u8]) {
-    fastest!(to_rows(columns, rows), if columns.len() >= avx2::TILE)
+    fastest!(to_rows(columns, rows), if columns.len() >= taps::TILE)
 }
 
 #[cfg(test)]

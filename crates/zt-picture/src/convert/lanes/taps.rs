@@ -9,6 +9,17 @@ pub(super) const HALF: i32 = 1 << (WEIGHT_BITS - 1);
 /// How many samples are weighed side by side.
 pub(crate) const LANES: usize = 32;
 
+/// The side of the square of bytes that vector code transposes.
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+pub(super) const TILE: usize = 16;
+
+/// Where steps of `N` start so as to cover `len`, which is no less. The last goes over some again.
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+#[inline(always)]
+pub(super) fn steps<const N: usize>(len: usize) -> impl Iterator<Item = usize> {
+    (0..len.div_ceil(N)).map(move |step| (step * N).min(len - N))
+}
+
 /// One sample from each row of a strip.
 pub(crate) type Column = [u8; LANES];
 
