@@ -1,72 +1,66 @@
-//! The fuzz targets, run by `cargo xtask fuzz`: one for each format, which hands every input to
-//! that format's parser; `facade`, which detects the format and converts with options; and `members`,
-//! which looks inside tars and zips.
+//! The program that `cargo xtask fuzz` builds and runs. `ZT_FUZZ_TARGET` names the target to fuzz.
+//! With `ZT_FUZZ_SEED` set to a folder, it lays out the seeds there and lists the targets instead.
+//!
+//! An input is a file, or a [bundle] of files, followed by four bytes of [choices].
 
 #![no_main]
 
-use std::path::Path;
+mod bundle;
+mod checksums;
+mod choices;
+mod reading;
+mod seeds;
+mod targets;
+mod watchdog;
+
+use std::backtrace::Backtrace;
 use std::sync::LazyLock;
-use std::{env, fs, io, panic, process};
+use std::{env, panic, process};
 
-use zt::image::Color;
-use zt::{OpenOptions, Registry, Source};
-use zt_tests::{exercise, strict_context};
+use choices::Choices;
+use targets::Target;
 
-const FACADE: &str = "facade";
-const MEMBERS: &str = "members";
-
-static TARGET: LazyLock<String> =
-    LazyLock::new(|| env::var("ZT_FUZZ_TARGET").unwrap_or(FACADE.into()));
-static REGISTRY: LazyLock<Registry> = LazyLock::new(|| OpenOptions::new().registry());
-
-/// Copies each fixture into the corpus of its format and of the facade, and lists the targets.
-fn seed(folder: &Path) -> io::Result<()> {
-    for target in REGISTRY.formats().map(|format| format.name()).chain([FACADE, MEMBERS]) {
-        fs::create_dir_all(folder.join(target).join("corpus"))?;
-        println!("{target}");
-    }
-    for family in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures"))? {
-        for file in fs::read_dir(family?.path()).into_iter().flatten().flatten() {
-            let Ok(format) = zt::detect(file.path()) else { continue };
-            // Any zip is detected as an npz, but these read zips too.
-            let others = if format == "npz" { &["keras", "zarr", MEMBERS][..] } else { &[] };
-            for target in [format, FACADE].iter().chain(others) {
-                fs::copy(file.path(), folder.join(target).join("corpus").join(file.file_name()))?;
-            }
-        }
-    }
-    Ok(())
-}
+static TARGET: LazyLock<Target> = LazyLock::new(|| {
+    let name = env::var("ZT_FUZZ_TARGET").unwrap_or_default();
+    targets::all().into_iter().find(|target| target.name == name).unwrap_or_else(|| {
+        eprintln!("ZT_FUZZ_TARGET must name a target; `cargo xtask fuzz` sets it");
+        process::exit(2)
+    })
+});
 
 fn start() {
     if let Some(folder) = env::var_os("ZT_FUZZ_SEED") {
-        process::exit(
-            seed(folder.as_ref()).inspect_err(|error| eprintln!("{error}")).is_err().into(),
-        );
+        let outcome = seeds::lay_out(folder.as_ref());
+        process::exit(outcome.inspect_err(|error| eprintln!("{error}")).is_err().into());
     }
-    // Core contains a panic, which would hide it from the fuzzer.
+    LazyLock::force(&TARGET);
+    // Core turns a panic into an error, which would hide it from the fuzzer.
     panic::set_hook(Box::new(|info| {
-        eprintln!("{info}\n{}", std::backtrace::Backtrace::force_capture());
+        eprintln!("{info}\n{}", Backtrace::force_capture());
         process::abort();
     }));
+    watchdog::start();
 }
 
-libfuzzer_sys::fuzz_target!(init: start(), |bytes: &[u8]| {
-    let source = Source::from_bytes(bytes.to_vec());
-    if *TARGET == MEMBERS {
-        let samples = zt::Members::open(source, &strict_context()).map(zt::Members::samples);
-        return samples.into_iter().flatten().take(1000).for_each(drop);
+libfuzzer_sys::fuzz_target!(init: start(), |input: &[u8]| {
+    watchdog::note_progress();
+    if let Some((bytes, choices)) = input.split_last_chunk() {
+        reading::read(&TARGET, bytes, Choices::new(*choices));
     }
-    let options = OpenOptions::new().context(strict_context());
-    let context = strict_context().with_salvage(bytes.len() % 8 >= 4);
-    exercise(match REGISTRY.by_name(&TARGET) {
-        Some(format) => format.open(&source, &context),
-        None => match bytes.len() % 4 {
-            0 => options.color(Color::Rgb).resize(5, 7).draft(true).orient(true).registry(),
-            1 => options.color(Color::Gray).seconds(0.01, Some(0.2)).rate(11_025).mono(true).registry(),
-            2 => options.color(Color::Index).masks(true).registry(),
-            _ => options.registry(),
-        }
-        .open(&source, &context),
-    });
+});
+
+libfuzzer_sys::fuzz_mutator!(|input: &mut [u8], len: usize, max_len: usize, seed: u32| {
+    // Among thousands of bytes, chance alone would seldom touch the choices.
+    if seed.is_multiple_of(8)
+        && let Some(choices) = input[..len.min(max_len)].last_chunk_mut()
+    {
+        *choices = seed.wrapping_mul(0x9e37_79b9).rotate_left(16).to_le_bytes();
+        return len.min(max_len);
+    }
+    let len = libfuzzer_sys::fuzzer_mutate(input, len, max_len);
+    // Some checksums stay wrong, for the code that reports damage and salvages.
+    if seed % 8 != 1 {
+        checksums::mend(&mut input[..len.saturating_sub(choices::LEN)]);
+    }
+    len
 });

@@ -1,4 +1,4 @@
-//! Tests that span the formats, and the exercise that they share with the fuzz targets.
+//! Tests that span the formats.
 
 #[cfg(test)]
 #[cfg(feature = "full")]

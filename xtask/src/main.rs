@@ -24,7 +24,7 @@ usage: cargo xtask TASK
   features                     each format crate and each feature alone
   wheel [--dev] [--ffmpeg]     the Python wheel, into target/wheels; --dev skips optimisation
   bench [ARGUMENT...]          zt against its peers; --help lists the arguments
-  fuzz [--seconds N] [TARGET...]  libFuzzer on each parser, 300 seconds each by default
+  fuzz [--seconds N] [NAME...] libFuzzer with AddressSanitizer on families or targets, 600 CPU seconds a family
 
 On Linux the wheel carries its own FFmpeg: see docs/install.md. --ffmpeg makes it use the system's instead,
 and adds that feature to what is tested.";

@@ -1,7 +1,14 @@
 //! The checksum of metadata.
 
+/// Whether `stated` is the checksum of `bytes`. A fuzzer could otherwise change none of the newer
+/// structures.
+#[allow(unexpected_cfgs, reason = "`cargo xtask fuzz` sets it, as cargo-fuzz does")]
+pub(crate) fn is_checksum_of(bytes: &[u8], stated: u64) -> bool {
+    cfg!(fuzzing) || stated == u64::from(lookup3(bytes))
+}
+
 /// Bob Jenkins' lookup3 hash with a seed of zero, which guards the newer structures.
-pub(crate) fn lookup3(bytes: &[u8]) -> u32 {
+fn lookup3(bytes: &[u8]) -> u32 {
     let mut state = [0xdead_beef_u32.wrapping_add(bytes.len() as u32); 3];
     let mut blocks = bytes.chunks(12).peekable();
     while let Some(block) = blocks.next() {

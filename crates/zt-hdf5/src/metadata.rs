@@ -6,7 +6,7 @@ use std::io::{Read, Seek, SeekFrom};
 use zt_core::codec::Reader;
 use zt_core::{Context, Error, Result, Source};
 
-use crate::checksum::lookup3;
+use crate::checksum::is_checksum_of;
 use crate::fields::{Fields, Widths};
 
 pub(crate) const SIGNATURE_LEN: usize = 4;
@@ -85,7 +85,8 @@ impl<'a> Metadata<'a> {
     pub(crate) fn checked(&mut self, kind: Structure, address: u64, len: usize) -> Result<Block> {
         let mut bytes = self.read(kind, address, len.saturating_add(CHECKSUM_LEN))?;
         let covered = bytes.len() - CHECKSUM_LEN;
-        if bytes[covered..] != lookup3(&bytes[..covered]).to_le_bytes() {
+        let stated = self.widths.fields(&bytes[covered..], kind.what).number(CHECKSUM_LEN)?;
+        if !is_checksum_of(&bytes[..covered], stated) {
             let problem = format!("{} at {address} does not match its checksum", kind.what);
             return Err(Error::damaged(problem));
         }

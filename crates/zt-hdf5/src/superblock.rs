@@ -4,7 +4,7 @@ use std::iter;
 
 use zt_core::{Error, Result, Source};
 
-use crate::checksum::lookup3;
+use crate::checksum::is_checksum_of;
 use crate::fields::{Fields, Widths};
 use crate::metadata::File;
 
@@ -74,7 +74,7 @@ impl Superblock {
         }
         let root = fields.address()?;
         let covered = &bytes[..bytes.len() - fields.rest.len()];
-        if !is_old && fields.number(4)? != u64::from(lookup3(covered)) {
+        if !is_old && !is_checksum_of(covered, fields.number(4)?) {
             return Err(fields.damaged("does not match its checksum"));
         }
         if size > source.size() && !is_open_for_writing {

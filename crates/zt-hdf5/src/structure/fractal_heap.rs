@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use zt_core::{Error, Result};
 
 use super::btree2::{self, Records};
-use crate::checksum::lookup3;
+use crate::checksum::is_checksum_of;
 use crate::fields::width_for;
 use crate::metadata::{CHECKSUM_LEN, Metadata, SIGNATURE_LEN, Structure, Visited};
 
@@ -144,7 +144,7 @@ impl FractalHeap {
             let place = block.bytes.len() - fields.rest.len();
             let expected = fields.number(CHECKSUM_LEN)?;
             block.bytes[place..][..CHECKSUM_LEN].fill(0);
-            if u64::from(lookup3(&block.bytes)) != expected {
+            if !is_checksum_of(&block.bytes, expected) {
                 return Err(block.fields().damaged("does not match its checksum"));
             }
         }
