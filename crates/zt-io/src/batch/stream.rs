@@ -140,9 +140,10 @@ impl<I: Iterator<Item = Result<T>>, T: IntoSource + Send + 'static> Iterator for
             match self.news.recv_timeout(PATIENCE) {
                 Ok(News::Skipped(count)) => self.in_flight -= count,
                 Ok(News::Finished(Ok(batch))) => {
+                    // No inputs are taken now: the caller still holds the batch before this one,
+                    // and the worker would meanwhile be filling a third.
                     self.in_flight -= batch.indices.len();
                     let _ = self.receipts.as_ref().map(|receipts| receipts.send(()));
-                    self.top_up();
                     return Some(Ok(*batch));
                 }
                 Ok(News::Finished(Err(error))) => {
