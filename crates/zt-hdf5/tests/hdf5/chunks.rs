@@ -47,8 +47,8 @@ fn batches_smaller_than_a_chunk_do_not_decode_it_over_and_over() {
     let rows = file.entry("grows_first").unwrap().batches(1).unwrap();
     let values = rows.flat_map(|row| row.unwrap().as_slice::<i32>().unwrap().to_vec());
     assert_eq!(Vec::from_iter(values), Vec::from_iter(0..70));
-    // Nine chunks, of which the first batch's three are read again by the second.
-    assert_eq!(reads.load(Ordering::Relaxed), 12);
+    // One read for each of the nine chunks.
+    assert_eq!(reads.load(Ordering::Relaxed), 9);
 }
 
 #[test]
