@@ -210,14 +210,16 @@ def measure(name: str, scale: int, turns: int, ours_only: bool) -> Outcome:
             except Exception as error:
                 outcome.notes.append(f"{peer} failed: {type(error).__name__}")
                 print(f"{name}: {peer}: {error}", file=sys.stderr)
+        floors = []
         for _ in range(turns):
             for contender, found in ({OURS: outcome.ours} | outcome.peers).items():
                 found.seconds = min(
                     found.seconds, pools[contender].submit(take_turn, name, contender, scale).result()
                 )
-        if outcome.row.floor:
-            times = [pools[OURS].submit(take_turn, name, FLOOR, scale).result() for _ in range(turns)]
-            outcome.floor_seconds = min(times)
+            if outcome.row.floor:
+                # Twice, since a virtual machine is slow to hand out pages that were not in use just now.
+                floors += [pools[OURS].submit(take_turn, name, FLOOR, scale).result() for _ in range(2)]
+        outcome.floor_seconds = min(floors, default=None)
     return outcome
 
 
