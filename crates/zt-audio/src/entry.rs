@@ -1,6 +1,6 @@
 //! Turns a stream into an entry: sampling, attributes, selections and threads.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, OnceLock};
 
 use zt_core::codec::{Decoder, Indices, Output, Verification};
 use zt_core::{Axis, Context, DType, Entry, Error, Integrity, Result};
@@ -71,7 +71,7 @@ impl Audio {
         let plan = Plan::new(&self.spec, sampling)?;
         let attributes = plan.attributes(&self.spec, self.stated_len);
         let (len, channels) = (self.len.map(|len| plan.len(len)), plan.channels);
-        let decoder = AudioDecoder { audio: self, plan, streams: Mutex::new(None) };
+        let decoder = AudioDecoder { audio: self, plan, streams: OnceLock::new() };
         let entry = match len {
             Some(len) => Entry::decoded(name, DType::F32, &[to_usize(len)?, channels], decoder),
             None => Entry::counted(name, DType::F32, &[channels], decoder),
@@ -96,13 +96,13 @@ struct Streams {
 struct AudioDecoder {
     audio: Audio,
     plan: Plan,
-    streams: Mutex<Option<Streams>>,
+    /// Set only after the scan, so that there is no lock for a child that is forked meanwhile.
+    streams: OnceLock<Streams>,
 }
 
 impl AudioDecoder {
     fn streams(&self, context: &Context) -> Result<Streams> {
-        let mut streams = self.streams.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(streams) = &*streams {
+        if let Some(streams) = self.streams.get() {
             return Ok(streams.clone());
         }
         let Opened { stream: mut stored, cut } = (self.audio.open)(context)?;
@@ -133,7 +133,7 @@ impl AudioDecoder {
         if let Some(ratio) = self.plan.ratio {
             sampled = Arc::new(Resampled::new(sampled, self.plan.channels, ratio, context)?);
         }
-        Ok(streams.insert(Streams { stored, sampled, present, cut }).clone())
+        Ok(self.streams.get_or_init(|| Streams { stored, sampled, present, cut }).clone())
     }
 
     /// Fills `output` with `rows`, from slot `slot` on.

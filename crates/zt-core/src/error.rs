@@ -103,6 +103,7 @@ impl Error {
     /// keep their kind, and whatever the codec made up itself is damage.
     pub fn from_codec(error: io::Error) -> Self {
         let from_source = error.raw_os_error().is_some()
+            || error.kind() == io::ErrorKind::OutOfMemory
             || error.get_ref().is_some_and(|inner| inner.is::<Self>());
         if from_source { error.into() } else { Self::damaged(&error).with_cause(error) }
     }
@@ -211,6 +212,9 @@ impl From<io::Error> for Error {
             Ok(ours) => ours,
             Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
                 Self::damaged("the file is cut short").with_cause(error)
+            }
+            Err(error) if error.kind() == io::ErrorKind::OutOfMemory => {
+                Self::new(ErrorKind::LimitExceeded, &error).with_cause(error)
             }
             Err(error) => Self::new(ErrorKind::Io, &error).with_cause(error),
         }

@@ -32,7 +32,8 @@ pub fn save_with<T>(path: &Path, write: impl FnOnce(&mut Sink<'_>) -> Result<T>)
 }
 
 /// For a format of several files, which swaps them in itself: gives `new` the permissions and the
-/// owner of the `old` file or folder that it is to replace, as [`save_with`] does.
+/// owner of the `old` file or folder that it is to replace, as [`save_with`] does. It is for zt's
+/// own crates, and may change in any release.
 ///
 /// # Errors
 /// If this process may not write to `old`.

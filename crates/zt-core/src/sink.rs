@@ -64,7 +64,8 @@ impl fmt::Debug for Sink<'_> {
 /// Has `write` fill a `stream` that cannot seek, such as a pipe, in bounded memory.
 ///
 /// If `write` never `seeks`, its bytes are passed on as they come. Otherwise they are passed on
-/// once it is done, and all but a small file wait in an unnamed temporary one.
+/// once it is done, and all but a small file wait in an unnamed temporary one. It is for zt's own
+/// crates, and may change in any release.
 ///
 /// # Errors
 /// If `write` or the stream fails. The stream may then have had a part of the file.

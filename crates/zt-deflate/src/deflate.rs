@@ -5,7 +5,7 @@ use std::{fmt, io};
 use zlib_rs::adler32::{adler32, adler32_combine};
 use zlib_rs::{Deflate, DeflateConfig, DeflateFlush, Strategy};
 use zt_core::codec::Buffer;
-use zt_core::{Context, Error, ErrorKind, Result};
+use zt_core::{Context, Error, Result};
 
 use crate::{GZIP_BITS, WINDOW_BITS, Wrapper};
 
@@ -74,10 +74,7 @@ impl fmt::Debug for Deflater {
 
 fn room_for(len: usize) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    bytes.try_reserve_exact(len).map_err(|_| {
-        Error::new(ErrorKind::LimitExceeded, format!("out of memory: cannot allocate {len} bytes"))
-            .with_cause(io::Error::from(io::ErrorKind::OutOfMemory))
-    })?;
+    bytes.try_reserve_exact(len).map_err(io::Error::from)?;
     Ok(bytes)
 }
 
@@ -178,14 +175,17 @@ fn compress(
 ) -> Result<Vec<u8>> {
     /// One call takes less than 4 GiB either way.
     const MAX_STEP: usize = 1 << 30;
+    const STATE_LEN: usize = 512 << 10;
     let window_bits = match wrapper {
         Wrapper::Raw => -i32::from(WINDOW_BITS),
         Wrapper::Zlib => WINDOW_BITS.into(),
         Wrapper::Gzip => (GZIP_BITS + WINDOW_BITS).into(),
     };
     let config = DeflateConfig { level, strategy, window_bits, ..Default::default() };
-    let mut stream = Deflate::new_with_config(config);
     let mut output = zeros(zlib_rs::compress_bound(input.len()) + 64)?;
+    // zlib-rs panics if there is no memory for its tables.
+    drop(std::hint::black_box(room_for(STATE_LEN)?));
+    let mut stream = Deflate::new_with_config(config);
     loop {
         let (rest, written) = (&input[stream.total_in() as usize..], stream.total_out() as usize);
         let is_last = rest.len() <= MAX_STEP;

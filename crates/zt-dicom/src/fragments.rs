@@ -1,6 +1,6 @@
 //! Finds the frames of encapsulated pixel data (PS3.5 A.4).
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::OnceLock;
 
 use zt_core::{Bytes, Context, Error, Result, Source};
 
@@ -40,7 +40,7 @@ pub(crate) struct Fragments {
     extended_offsets: Vec<u64>,
     frames: usize,
     /// Where the first item of each frame is, up to a cut; unknown until a frame is read.
-    starts: Mutex<Option<Arc<[u64]>>>,
+    starts: OnceLock<Vec<u64>>,
 }
 
 impl Fragments {
@@ -60,7 +60,7 @@ impl Fragments {
                 .map(|&word| u64::from_le_bytes(word))
                 .collect(),
             frames: stated,
-            starts: Mutex::default(),
+            starts: OnceLock::new(),
         };
         let table_len = fragments.item(0).ok().flatten().filter(|&len| len < present);
         let basic = table_len.map_or(0, |len| len as usize / size_of::<u32>());
@@ -146,12 +146,13 @@ impl Fragments {
         Ok(starts)
     }
 
-    fn starts(&self, context: &Context) -> Result<Arc<[u64]>> {
-        let mut starts = self.starts.lock().unwrap_or_else(PoisonError::into_inner);
-        match &*starts {
-            Some(starts) => Ok(starts.clone()),
-            None => Ok(starts.insert(self.find_starts(context)?.into()).clone()),
+    fn starts(&self, context: &Context) -> Result<&[u64]> {
+        if let Some(starts) = self.starts.get() {
+            return Ok(starts);
         }
+        // Found under no lock, which a child that is forked meanwhile would wait on for ever.
+        let starts = self.find_starts(context)?;
+        Ok(self.starts.get_or_init(|| starts))
     }
 
     /// How many frames start before the file ends.

@@ -6,12 +6,8 @@ use std::path::Path;
 use zt_core::codec::stream_with;
 use zt_core::{Archive, Axis, Context, Error, Format, Registry, Result};
 
-use crate::catalog::{self, Outside, Reading, Writing};
+use crate::catalog::{self, Follows, Outside, Reading, Writing};
 use crate::input::located;
-
-/// The formats of any size whose writers never go back to fill in a header.
-const SEQUENTIAL: [&str; 9] =
-    ["npy", "lz4", "safetensors", "zt", "nifti", "wav", "tiff", "apng", "gif"];
 
 /// Options for writing a format that is chosen at run time, by name or extension. An option that
 /// does not apply to it is an error.
@@ -159,7 +155,8 @@ impl SaveOptions {
         self.with_encoder(None, &archive, |format| {
             archive.check_total_bytes()?;
             let is_outside = self.outside.iter().any(|outside| outside.name() == format.name());
-            let seeks = is_outside || !SEQUENTIAL.contains(&format.name());
+            let row = catalog::row(format.name()).filter(|_| !is_outside);
+            let seeks = !row.is_some_and(|row| row.follows(Follows::Stream));
             stream_with(&mut stream, seeks, |sink| {
                 format.write(&archive, &mut sink.watched(&self.context), &self.context)
             })

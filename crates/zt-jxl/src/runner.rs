@@ -14,7 +14,7 @@ pub(crate) fn classify(cause: Cause) -> Error {
     match cause {
         Cause::IOError(cause) => Error::from_codec(cause),
         Cause::OutOfMemory(_) | Cause::ImageOutOfMemory(..) => {
-            Error::new(ErrorKind::LimitExceeded, "there is not enough memory to decode the picture")
+            std::io::Error::from(std::io::ErrorKind::OutOfMemory).into()
         }
         Cause::ImageSizeTooLarge(width, height) => Error::new(
             ErrorKind::LimitExceeded,

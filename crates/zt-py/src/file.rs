@@ -23,9 +23,19 @@ type Finding<'py> = (String, &'static str, Option<Bound<'py, PyAny>>);
 pub(crate) struct File {
     pub(crate) archive: Archive,
     pub(crate) mmap: bool,
+    /// How much a loop over rows reads at a time.
+    batch_bytes: usize,
 }
 
 impl File {
+    pub(crate) fn of(archive: Archive, mmap: bool, context: &zt::Context) -> Self {
+        let mut batch_bytes = BATCH_BYTES;
+        while batch_bytes > 0 && context.check_decoded_bytes(batch_bytes as u64).is_err() {
+            batch_bytes /= 2;
+        }
+        Self { archive, mmap, batch_bytes }
+    }
+
     pub(crate) fn entry(&self, name: Option<&str>) -> PyResult<&Entry> {
         name.map_or_else(|| self.archive.primary(), |name| self.archive.entry(name)).map_err(raise)
     }
@@ -43,7 +53,7 @@ impl File {
     ) -> PyResult<Self> {
         let reading = Reading::new(threads, options)?;
         let input = Input::new(source, &reading)?;
-        Ok(Self { archive: detach(source.py(), || input.open(mmap, &reading))?, mmap })
+        Ok(Self::of(detach(source.py(), || input.open(mmap, &reading))?, mmap, &reading.context))
     }
 
     #[getter]
@@ -159,7 +169,7 @@ impl File {
         let entry = self.entry(name)?;
         let batches = detach(py, || {
             let row_len = entry.dtype()?.byte_len(entry.exact_shape()?.get(1..).unwrap_or(&[]))?;
-            entry.batches((BATCH_BYTES / row_len.max(1)).max(1))
+            entry.batches((self.batch_bytes / row_len.max(1)).max(1))
         })?;
         Ok(Parts(Mutex::new((batches, Vec::new()))))
     }

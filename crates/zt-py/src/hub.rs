@@ -43,7 +43,7 @@ pub(crate) fn gif_indices(source: &Bound<'_, PyAny>) -> PyResult<File> {
     let gif = Gif::new().transform(Transform::new().color(Color::Index).frame(0));
     let archive =
         detach(source.py(), || gif.open(&reading.options.source(input)?, &reading.context))?;
-    Ok(File { archive, mmap: false })
+    Ok(File::of(archive, false, &zt::Context::new()))
 }
 
 /// Cuts a canvas apart.

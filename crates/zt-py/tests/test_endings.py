@@ -19,16 +19,20 @@ NOBODY = 65534
 TARGETS = [("a.npy", {}), ("a.zarr", {}), ("a.safetensors", {"max_shard_bytes": 8})]
 
 
-@pytest.mark.parametrize("format", ["npy", "npz", "safetensors", "lz4", "nii", "tiff", "png", "jpeg", "webp"])
-@pytest.mark.parametrize("room", [0.5, 1.2])
+FORMATS = ["npy", "npz", "safetensors", "lz4", "nii", "zarr", "tiff", "png", "jpeg", "webp", "jp2"]
+
+
+@pytest.mark.parametrize("format", [*FORMATS, "npz compressed", "zt compressed"])
+@pytest.mark.parametrize("room", [0.1, 0.5, 1.2])
 def test_encoding_without_memory_raises(format, room, run_script):
     script = """
         import re, resource, sys, numpy as np, zt
         array = np.random.default_rng(0).integers(0, 256, (4096, 4096, 3), "u1")
+        format, *compressed = sys.argv[1].split()
         used = int(re.search(r"VmSize:\\s*(\\d+)", open("/proc/self/status").read())[1]) << 10
         resource.setrlimit(resource.RLIMIT_AS, (used + int(float(sys.argv[2]) * array.nbytes),) * 2)
         try:
-            zt.encode(array, sys.argv[1], threads=1)
+            zt.encode(array, format, compress=bool(compressed), threads=1)
         except MemoryError:
             print("raised")
     """
@@ -132,8 +136,10 @@ def test_ctrl_c_is_heard_while_every_thread_waits_for_a_server(answer, count, se
             connection.close()
 
 
-@pytest.mark.parametrize("suffix", ["mkv", "ogg"])
-def test_a_child_forked_during_a_scan_can_read(suffix, fixtures, run_script):
+@pytest.mark.parametrize(
+    "file", ["video/clusters.mkv", "audio/vorbis.ogg", "audio/vbr.mp3", "dicom/rle.dcm"]
+)
+def test_a_child_forked_during_a_scan_can_read(file, fixtures, run_script):
     script = """
         import io, os, signal, sys, threading, zt
 
@@ -156,6 +162,4 @@ def test_a_child_forked_during_a_scan_can_read(suffix, fixtures, run_script):
         forked.set()
         print(os.waitpid(child, 0)[1])
     """
-    assert (
-        run_script(script, fixtures / {"mkv": "video/clusters.mkv", "ogg": "audio/vorbis.ogg"}[suffix]) == "0"
-    )
+    assert run_script(script, fixtures / file) == "0"

@@ -70,6 +70,18 @@ def test_max_pixels_goes_by_the_stored_size(format, options, noise):
             call(file, max_pixels=32 * 40 - 1, **options)
 
 
+def test_max_pixels_holds_for_a_mapped_picture(noise, tmp_path):
+    zt.save(tmp_path / "a.tif", noise(50, 50))
+    with pytest.raises(zt.LimitError, match="max_pixels"):
+        zt.load(tmp_path / "a.tif", max_pixels=100, mmap=True)
+
+
+def test_rows_are_iterated_within_a_small_limit(noise):
+    array = noise(37, 210)
+    [entry] = zt.open(zt.encode(array, "npy"), max_decoded_bytes=4000).values()
+    assert_array_equal(list(entry), array)
+
+
 def test_max_pixels_holds_for_batches_and_movies(noise, fixtures):
     small, large = zt.encode(noise(4, 4), "png"), zt.encode(noise(40, 40), "png")
     assert len(zt.load_batch([small, large], (2, 2), max_pixels=100, on_error="skip").array) == 1

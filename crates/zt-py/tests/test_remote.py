@@ -3,7 +3,9 @@
 import io
 import json
 import pickle
+import select
 import socket
+import socketserver
 import struct
 import tarfile
 import threading
@@ -71,6 +73,41 @@ def test_a_socks_proxy_is_used_and_never_bypassed(server, monkeypatch):
     assert greetings[0][0] == 5 and not server.requests
     monkeypatch.setenv("NO_PROXY", "a.test, 127.0.0.1")
     assert zt.load(f"{server.url}/a.npy").tolist() == [0, 1, 2, 3, 4]
+
+
+def tunnel_to(connection):
+    """Answers a CONNECT, or RFC 1928's greeting and request for an IPv4 address. Returns the port."""
+    request = connection.recv(4096)
+    if request.startswith(b"CONNECT 127.0.0.1:"):
+        while not request.endswith(b"\r\n\r\n"):
+            request += connection.recv(4096)
+        connection.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
+        return int(request.split()[1].partition(b":")[2])
+    connection.sendall(b"\5\0")
+    request = connection.recv(10, socket.MSG_WAITALL)
+    assert request[:8] == b"\5\1\0\1\x7f\0\0\1"
+    connection.sendall(b"\5\0\0\1" + bytes(6))
+    return int.from_bytes(request[8:], "big")
+
+
+class Relay(socketserver.BaseRequestHandler):
+    def handle(self):
+        with socket.create_connection(("127.0.0.1", tunnel_to(self.request))) as origin:
+            others = {self.request: origin, origin: self.request}
+            while data := (ready := select.select(list(others), [], [])[0][0]).recv(1 << 16):
+                self.server.relayed += data
+                others[ready].sendall(data)
+
+
+@pytest.mark.parametrize("scheme", ["http", "socks5"])
+def test_a_file_arrives_through_a_proxy(scheme, server, monkeypatch):
+    server.files["/a.npy"] = NPY
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Relay) as proxy:
+        proxy.daemon_threads, proxy.relayed = True, b""
+        threading.Thread(target=proxy.handle_request, daemon=True).start()
+        monkeypatch.setenv("http_proxy", f"{scheme}://127.0.0.1:{proxy.server_address[1]}")
+        assert zt.load(f"{server.url}/a.npy").tolist() == [0, 1, 2, 3, 4]
+        assert NPY in proxy.relayed
 
 
 def test_a_missing_object_is_not_found_and_its_query_stays_secret(server):

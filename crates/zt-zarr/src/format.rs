@@ -77,7 +77,9 @@ impl Format for Zarr {
     fn save(&self, archive: &Archive, path: &Path, context: &Context) -> Result<()> {
         archive.check_total_bytes()?;
         if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zip")) {
-            return save_with(path, |sink| self.write(archive, sink, context));
+            return save_with(path, |sink| {
+                self.write(archive, &mut sink.watched(context), context)
+            });
         }
         write::folder(archive, self.chunks.as_deref(), path, context)
             .map_err(|error| error.with_path(path))

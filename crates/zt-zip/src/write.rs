@@ -120,6 +120,7 @@ impl Write for Body<'_> {
                 self.deflate_pending(false)?;
             }
             block = &block[..block.len().min(capacity - self.pending.len())];
+            self.pending.try_reserve(block.len())?;
             self.pending.extend_from_slice(block);
         } else {
             self.emit(block)?;

@@ -23,7 +23,9 @@ impl Session {
         let mut this = Self { encoder: ptr::null_mut(), settings };
         // SAFETY: it writes an encoder, or leaves the pointer null.
         unsafe { APILoader::WelsCreateSVCEncoder(&mut this.encoder) };
-        this.configure().ok_or_else(|| Error::unsupported("the H.264 encoder does not start"))?;
+        this.configure().ok_or_else(|| {
+            Error::unsupported("the H.264 encoder does not start; is memory short?")
+        })?;
         Ok(this)
     }
 

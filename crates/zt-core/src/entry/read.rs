@@ -57,6 +57,7 @@ impl Entry {
         self.guard(|| {
             let is_whole = self.selected()?.is_none();
             let stored = self.readable_content()?.stored().filter(|_| is_whole);
+            self.check_pixels()?;
             stored.ok_or_else(|| {
                 Error::unsupported("only a whole, uncompressed entry of a mapped file can be lent")
             })

@@ -101,8 +101,8 @@ impl Format for Gif {
         true
     }
 
-    fn write(&self, archive: &Archive, sink: &mut Sink<'_>, _: &Context) -> Result<()> {
-        write::write(archive, self.quality, self.fps, sink)
+    fn write(&self, archive: &Archive, sink: &mut Sink<'_>, context: &Context) -> Result<()> {
+        write::write(archive, self.quality, self.fps, sink, context)
     }
 }
 

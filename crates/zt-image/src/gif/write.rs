@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use zt_core::codec::Sink;
-use zt_core::{Archive, DType, Error, Result};
+use zt_core::{Archive, Context, DType, Error, Result};
 
 use super::blocks::{Disposal, EXTENSION, GRAPHIC_CONTROL, HAS_PALETTE, IMAGE, SIGNATURE, TRAILER};
 use super::lzw;
@@ -29,6 +29,7 @@ pub(super) fn write(
     quality: Option<u8>,
     fps: Option<f64>,
     sink: &mut Sink<'_>,
+    context: &Context,
 ) -> Result<()> {
     check_quality(quality)?;
     let raster = Raster::new(archive, &CAPACITY)?.with_fps(fps)?;
@@ -43,10 +44,10 @@ pub(super) fn write(
         let (palette, indices) = match (raster.channels(), quality) {
             (1, Some(quality)) if transparent_index(&given).is_err() => {
                 let colors: Vec<_> = frame.iter().map(|&index| given[usize::from(index)]).collect();
-                quantize(colors.as_flattened(), 4, Some([0; 4]), quality)
+                quantize(colors.as_flattened(), 4, Some([0; 4]), quality, context)?
             }
             (1, _) => (given.clone(), frame.to_vec()),
-            (channels, Some(quality)) => quantize(&frame, channels, hole, quality),
+            (channels, Some(quality)) => quantize(&frame, channels, hole, quality, context)?,
             (channels, None) => index_pixels(&frame, channels, hole)?,
         };
         writer.write_frame(number, palette, &indices)?;

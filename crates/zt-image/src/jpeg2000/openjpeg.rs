@@ -109,7 +109,7 @@ impl<T: Seek> Session<T> {
                 failure: if decoding { ErrorKind::Damaged } else { ErrorKind::Unsupported },
             };
             if session.codec.is_null() || session.stream.is_null() {
-                return Err(Error::new(ErrorKind::LimitExceeded, "no memory for OpenJPEG"));
+                return Err(io::Error::from(io::ErrorKind::OutOfMemory).into());
             }
             let shared = session.shared.as_ptr().cast();
             opj::opj_set_error_handler(session.codec, Some(complain::<T>), shared);
@@ -130,6 +130,9 @@ impl<T: Seek> Session<T> {
         match (shared.io_error.take(), shared.complaint.take()) {
             (Some(Ok(error)), _) => Err(error.into()),
             (Some(Err(payload)), _) => panic::resume_unwind(payload),
+            (None, Some(complaint)) if complaint.starts_with("Not enough memory") => {
+                Err(io::Error::new(io::ErrorKind::OutOfMemory, complaint).into())
+            }
             (None, Some(complaint)) => {
                 Err(Error::new(self.failure, format!("JPEG 2000: {complaint}")))
             }

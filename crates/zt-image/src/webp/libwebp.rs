@@ -14,8 +14,7 @@ use zt_core::{Context, Error, ErrorKind, Result};
 pub(super) const MAX_SIDE: usize = sys::WEBP_MAX_DIMENSION as usize;
 
 fn out_of_memory() -> Error {
-    Error::new(ErrorKind::LimitExceeded, "libwebp ran out of memory")
-        .with_cause(io::Error::from(io::ErrorKind::OutOfMemory))
+    io::Error::from(io::ErrorKind::OutOfMemory).into()
 }
 
 fn wrong_version((): ()) -> Error {

@@ -41,6 +41,8 @@ pub(crate) enum Follows {
     Fps,
     Shards,
     Chunks,
+    /// Writing to a stream as the file is made: it never goes back to fill in a header.
+    Stream,
     /// `pack`, as the arrays' bytes one after another.
     PackBytes,
     /// `pack`, on a canvas that may read back with another number of channels.

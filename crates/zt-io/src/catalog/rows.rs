@@ -65,22 +65,22 @@ macro_rules! movie {
 }
 
 catalog! { |r, w|
-    "npy" in "npy": Array, ["npy"], [0: b"\x93NUMPY"] => zt_npy::Npy::new();
+    "npy" in "npy": Array + Stream, ["npy"], [0: b"\x93NUMPY"] => zt_npy::Npy::new();
     "npz" in "npz-rust": Arrays + Compress, ["npz"], [0: b"PK\x03\x04"] => zt_npz::Npz::new().compress(w.compress);
-    "lz4" in "lz4": Array + PackBytes, ["lz4"], [0: b"\x04\x22\x4d\x18"] => zt_lz4::Lz4::new();
+    "lz4" in "lz4": Array + PackBytes + Stream, ["lz4"], [0: b"\x04\x22\x4d\x18"] => zt_lz4::Lz4::new();
 
     "png" in "png-rust": Pictures + Level + Masks, ["png"], [0: b"\x89PNG"]
         => with(zt_image::Png::new().transform(r.transform), w.level, zt_image::Png::level);
-    "apng" in "apng": Pictures + Level + Masks + Fps, ["apng", "png"], [0: b"\x89PNG"]
+    "apng" in "apng": Pictures + Level + Masks + Fps + Stream, ["apng", "png"], [0: b"\x89PNG"]
         => with(with(zt_image::Apng::new(), w.level, zt_image::Apng::level), w.fps, zt_image::Apng::fps)
             .transform(r.transform).masks(r.masks || w.masks);
     "jpeg" in "jpeg-decode": Pictures + Quality, ["jpg", "jpeg", "jpe", "jfif", "mpo"], [0: b"\xff\xd8\xff"]
         => with(zt_image::Jpeg::new().transform(r.transform), w.quality, zt_image::Jpeg::quality);
-    "gif" in "gif": Pictures + Quality + Fps + PackRecolored, ["gif"], [0: b"GIF8"]
+    "gif" in "gif": Pictures + Quality + Fps + PackRecolored + Stream, ["gif"], [0: b"GIF8"]
         => with(with(zt_image::Gif::new(), w.quality, zt_image::Gif::quality), w.fps, zt_image::Gif::fps).transform(r.transform);
     "webp" in "webp": Pictures + Quality + Fps + PackRecolored, ["webp"], [8: b"WEBP"]
         => with(with(zt_image::Webp::new(), w.quality, zt_image::Webp::quality), w.fps, zt_image::Webp::fps).transform(r.transform);
-    "tiff" in "tiff": Pictures + Compress + Level, ["tif", "tiff"], [0: b"II*\0", 0: b"MM\0*", 0: b"II+\0", 0: b"MM\0+"]
+    "tiff" in "tiff": Pictures + Compress + Level + Stream, ["tif", "tiff"], [0: b"II*\0", 0: b"MM\0*", 0: b"II+\0", 0: b"MM\0+"]
         => with(zt_image::Tiff::new().transform(r.transform), w.level.or(w.compress.then_some(6)), zt_image::Tiff::level);
     "jpeg2000" in "jpeg2000": Pictures + Quality, ["jp2", "j2k", "j2c", "jpc", "jpf", "jpx", "jph"], [4: b"jP  ", 0: b"\xff\x4f\xff\x51"]
         => with(zt_image::Jpeg2000::new().transform(r.transform), w.quality, zt_image::Jpeg2000::quality)
@@ -102,11 +102,11 @@ catalog! { |r, w|
     "wmf" in "wmf": Drawing, ["wmf"], [0: b"\xd7\xcd\xc6\x9a"] => zt_image::Wmf::new();
     "emf" in "wmf": Drawing, ["emf"], [40: b" EMF"] => zt_image::Emf::new();
     "dicom" in "dicom": Pictures + Rescale + Window, ["dcm", "dicom"], [128: b"DICM"] => r.dicom();
-    "nifti" in "nifti": Array + Rescale + Compress + Affine, ["nii", "nii.gz"], [344: b"n+1\0", 4: b"n+2\0"]
+    "nifti" in "nifti": Array + Rescale + Compress + Affine + Stream, ["nii", "nii.gz"], [344: b"n+1\0", 4: b"n+2\0"]
         => with(zt_nifti::Nifti::new().rescale(r.rescale), w.affine, zt_nifti::Nifti::affine)
             .compress(w.compress || w.is_named_as(&["gz", "nii.gz"]));
 
-    "wav" in "wav": Sound + SampleRate, ["wav", "wave", "rf64", "bwf"], [8: b"WAVE"]
+    "wav" in "wav": Sound + SampleRate + Stream, ["wav", "wave", "rf64", "bwf"], [8: b"WAVE"]
         => with(zt_audio::Wav::new().sampling(r.sampling()), w.sample_rate, zt_audio::Wav::sample_rate);
     "flac" in "flac": Sound + SampleRate, ["flac"], [0: b"fLaC"]
         => with(zt_audio::Flac::new().sampling(r.sampling()), w.sample_rate, zt_audio::Flac::sample_rate);
@@ -136,7 +136,7 @@ catalog! { |r, w|
     "flv" in "flv": Movie, ["flv"], [0: b"FLV\x01"] => movie!(Flv, r);
     "asf" in "asf": Movie, ["asf", "wmv", "wma"], [0: b"\x30\x26\xb2\x75\x8e\x66\xcf\x11"] => movie!(Asf, r);
 
-    "safetensors" in "safetensors": Arrays + Shards, ["safetensors"], [4: b"\0\0\0\0{\""]
+    "safetensors" in "safetensors": Arrays + Shards + Stream, ["safetensors"], [4: b"\0\0\0\0{\""]
         => with(zt_safetensors::Safetensors::new(), w.max_shard_bytes, zt_safetensors::Safetensors::max_shard_bytes);
     "safetensors-index" in "safetensors": Arrays, ["safetensors.index.json"], [] => zt_safetensors::SafetensorsIndex::new();
     "torch" in "torch": Arrays, ["pt", "pth", "ckpt"], [2: b"\x8a\x0a\x6c\xfc\x9c\x46"] => zt_torch::Torch::new();
@@ -149,6 +149,6 @@ catalog! { |r, w|
     "hdf5" in "hdf5": Arrays, ["h5", "hdf5", "mat"], [0: b"\x89HDF"] => zt_hdf5::Hdf5::new();
     "keras" in "keras": Arrays, [], [] => zt_hdf5::Keras::new();
     "zarr" in "zarr": Arrays + Chunks, ["zarr"], [] => with(zt_zarr::Zarr::new(), w.chunks.as_deref(), zt_zarr::Zarr::chunks);
-    "zt" in "ztensor": Arrays + Compress + Version, ["zt"], []
+    "zt" in "ztensor": Arrays + Compress + Version + Stream, ["zt"], []
         => with(zt_ztensor::Ztensor::new().compress(w.compress), w.zt_version(), zt_ztensor::Ztensor::version);
 }

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use zstd::bulk::Compressor;
-use zstd::zstd_safe::CParameter;
+use zstd::zstd_safe::{CParameter, compress_bound};
 use zt_core::{Context, Error, Result};
 
 /// The window of the default level, so that splitting costs little. At most 16 MiB are allowed.
@@ -31,9 +31,12 @@ impl<'a, W: Write> Frames<'a, W> {
 
     fn write_pending(&mut self) -> Result<()> {
         let frames = self.context.map(self.pending.chunks(FRAME_LEN), |content| {
+            let mut frame = Vec::new();
+            frame.try_reserve_exact(compress_bound(content.len())).map_err(io::Error::from)?;
             let mut compressor = Compressor::new(zstd::DEFAULT_COMPRESSION_LEVEL)?;
             compressor.set_parameter(CParameter::ChecksumFlag(true))?;
-            Ok((compressor.compress(content)?, content.len()))
+            compressor.compress_to_buffer(content, &mut frame)?;
+            Ok((frame, content.len()))
         })?;
         for (frame, content_len) in frames {
             self.writer.write_all(&frame)?;
@@ -69,6 +72,7 @@ impl<W: Write> Write for Frames<'_, W> {
             self.write_pending()?;
         }
         let len = bytes.len().min(batch - self.pending.len());
+        self.pending.try_reserve(len)?;
         self.pending.extend_from_slice(&bytes[..len]);
         Ok(len)
     }
