@@ -26,7 +26,11 @@ pub(crate) fn lay_out(folder: &Path) -> Result<()> {
         let own = files_in(&tests.join("fuzz/seeds").join(own));
         for (number, path) in suitable.map(|(_, path)| path.clone()).chain(own).enumerate() {
             let mut input = match target.input {
-                Input::Zipped(_) | Input::Files(_) | Input::Series => bundle::from_zip(&path)?,
+                Input::Zipped(_) | Input::Files(_) | Input::Series => {
+                    // A zip with no checksums cannot be unpacked, and seeds its plain target alone.
+                    let Ok(bundle) = bundle::from_zip(&path) else { continue };
+                    bundle
+                }
                 _ => fs::read(&path)?,
             };
             // Each is read plainly, and the mutator goes on to other choices.

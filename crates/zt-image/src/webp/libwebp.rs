@@ -8,7 +8,7 @@ use std::{io, ptr, thread};
 use libwebp_sys as sys;
 use libwebp_sys::{VP8StatusCode, WebPEncodingError};
 use zt_core::codec::Buffer;
-use zt_core::{Context, Error, ErrorKind, Result};
+use zt_core::{Context, Error, Result};
 
 /// The most pixels that the encoder takes in a row or a column.
 pub(super) const MAX_SIDE: usize = sys::WEBP_MAX_DIMENSION as usize;
