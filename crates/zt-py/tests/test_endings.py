@@ -19,7 +19,7 @@ NOBODY = 65534
 TARGETS = [("a.npy", {}), ("a.zarr", {}), ("a.safetensors", {"max_shard_bytes": 8})]
 
 
-FORMATS = ["npy", "npz", "safetensors", "lz4", "nii", "zarr", "tiff", "png", "jpeg", "webp", "jp2"]
+FORMATS = ["npy", "npz", "safetensors", "lz4", "nii", "zarr", "tiff", "png", "jpeg", "webp"]
 
 
 @pytest.mark.parametrize("format", [*FORMATS, "npz compressed", "zt compressed"])

@@ -240,7 +240,7 @@ def write_nifti(path, array):
             {},
         ),
         ("a.h5", write_hdf5, {}),
-        ("a.zarr.zip", write_zarr, {}),
+        ("a.zarr.zip", write_zarr, {"format": "zarr"}),
         ("a.nii.gz", write_nifti, {}),
         ("a.nii.gz", write_nifti, {"rescale": True}),
         ("a.mat", lambda path, array: scipy.io.savemat(path, {"a": array}, do_compression=True), {}),
@@ -253,5 +253,5 @@ def test_iterating_reads_a_file_once_whatever_its_order(name, write, options, tm
     [entry] = zt.open(file, **options).values()
     file.given = 0
     for row, expected in zip(entry, array, strict=True):
-        assert (row.ravel() == expected * (2.0 if options else 1)).all()
-    assert 0 < file.given < (2.2 if options else 1.2) * len(file.getbuffer())
+        assert (row.ravel() == expected * (2.0 if "rescale" in options else 1)).all()
+    assert 0 < file.given < (2.2 if "rescale" in options else 1.2) * len(file.getbuffer())
