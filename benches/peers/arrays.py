@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import mmap
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -42,7 +43,16 @@ BARE_MAP = (
 )
 
 
-BARE_READ = ("a bare read", lambda path: np.fromfile(path, "u1"))
+def bare_read(path: str) -> object:
+    """Into whole pages: some processors copy three times slower to a place just past the start of one."""
+    size = Path(path).stat().st_size
+    room = np.empty(size + mmap.PAGESIZE, "u1")
+    with open(path, "rb", buffering=0) as file:
+        file.readinto(room[-room.ctypes.data % mmap.PAGESIZE :][:size].data)
+    return room
+
+
+BARE_READ = ("a bare read", bare_read)
 
 
 def mapped(kind: str, cold: bool) -> Row:

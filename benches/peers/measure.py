@@ -217,8 +217,7 @@ def measure(name: str, scale: int, turns: int, ours_only: bool) -> Outcome:
                     found.seconds, pools[contender].submit(take_turn, name, contender, scale).result()
                 )
             if outcome.row.floor:
-                # Twice, since a virtual machine is slow to hand out pages that were not in use just now.
-                floors += [pools[OURS].submit(take_turn, name, FLOOR, scale).result() for _ in range(2)]
+                floors.append(pools[OURS].submit(take_turn, name, FLOOR, scale).result())
         outcome.floor_seconds = min(floors, default=None)
     return outcome
 

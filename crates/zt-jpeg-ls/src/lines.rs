@@ -1,5 +1,7 @@
 //! Walking a scan line by line (T.87 A.2.1 and annex B).
 
+use multiversion::multiversion;
+
 use crate::model::Model;
 
 /// The latest two lines of the components that are coded together, sample by sample, with one
@@ -25,7 +27,7 @@ impl Lines {
         self.above.copy_within(end - step..end, end);
         self.current[..step].copy_from_slice(&self.above[step..2 * step]);
         match step {
-            1 => self.decode::<1>(model),
+            1 => decode_grey(self, model),
             2 => self.decode::<2>(model),
             3 => self.decode::<3>(model),
             _ => self.decode::<4>(model),
@@ -33,6 +35,7 @@ impl Lines {
         Some(&self.current[step..end])
     }
 
+    #[inline(always)]
     fn decode<const N: usize>(&mut self, model: &mut Model<'_>) -> Option<()> {
         let (above, _) = self.above.as_chunks::<N>();
         let (current, _) = self.current.as_chunks_mut::<N>();
@@ -64,4 +67,11 @@ impl Lines {
         }
         Some(())
     }
+}
+
+/// Each sample counts leading zeros three times, which baseline x86-64 does slowly.
+#[multiversion(targets("x86_64+lzcnt+bmi2"))]
+#[allow(clippy::needless_lifetimes, reason = "the macro cannot elide it")]
+fn decode_grey<'a>(lines: &mut Lines, model: &mut Model<'a>) -> Option<()> {
+    lines.decode::<1>(model)
 }

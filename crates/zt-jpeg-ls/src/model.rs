@@ -139,7 +139,7 @@ impl<'a> Model<'a> {
     }
 
     /// A sample in regular mode (A.4 to A.6).
-    #[inline]
+    #[inline(always)]
     pub(crate) fn regular(
         &mut self,
         context: i32,
