@@ -136,9 +136,7 @@ def test_ctrl_c_is_heard_while_every_thread_waits_for_a_server(answer, count, se
             connection.close()
 
 
-@pytest.mark.parametrize(
-    "file", ["video/clusters.mkv", "audio/vorbis.ogg", "audio/vbr.mp3", "dicom/rle.dcm"]
-)
+@pytest.mark.parametrize("file", ["video/clusters.mkv", "audio/vorbis.ogg", "audio/vbr.mp3", "dicom/rle.dcm"])
 def test_a_child_forked_during_a_scan_can_read(file, fixtures, run_script):
     script = """
         import io, os, signal, sys, threading, zt
