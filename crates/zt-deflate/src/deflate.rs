@@ -78,10 +78,8 @@ fn room_for(len: usize) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// `vec!` gets zeros without touching their pages, but aborts if there are none.
 fn zeros(len: usize) -> Result<Vec<u8>> {
-    drop(std::hint::black_box(room_for(len)?));
-    Ok(vec![0; len])
+    bytemuck::try_zeroed_vec(len).map_err(|()| io::Error::from(io::ErrorKind::OutOfMemory).into())
 }
 
 /// zlib's level and strategy.

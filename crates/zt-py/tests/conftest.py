@@ -1,3 +1,4 @@
+import io
 import os
 import subprocess
 import sys
@@ -32,6 +33,26 @@ def run_script():
         return done.stdout.strip()
 
     return run
+
+
+class Counted(io.BytesIO):
+    moved = 0
+
+    def read(self, size=-1):
+        data = super().read(size)
+        self.moved += len(data)
+        return data
+
+    def readinto(self, buffer):
+        size = super().readinto(buffer)
+        self.moved += size
+        return size
+
+
+@pytest.fixture
+def counted():
+    """Makes a file object that counts the bytes read from it."""
+    return Counted
 
 
 class Ranges(BaseHTTPRequestHandler):

@@ -199,20 +199,6 @@ def test_damage_to_a_vast_picture_is_found_and_can_be_salvaged():
         assert zt.load(file, color="gray", resize=(8, 8), salvage=True)[[0, 7], 0].tolist() == [255, 0]
 
 
-class Counted(io.BytesIO):
-    given = 0
-
-    def read(self, size=-1):
-        data = super().read(size)
-        self.given += len(data)
-        return data
-
-    def readinto(self, buffer):
-        size = super().readinto(buffer)
-        self.given += size
-        return size
-
-
 def write_hdf5(path, array):
     with h5py.File(path, "w") as file:
         file.create_dataset("a", data=array, chunks=(len(array), 64))
@@ -246,12 +232,12 @@ def write_nifti(path, array):
         ("a.mat", lambda path, array: scipy.io.savemat(path, {"a": array}, do_compression=True), {}),
     ],
 )
-def test_iterating_reads_a_file_once_whatever_its_order(name, write, options, tmp_path):
+def test_iterating_reads_a_file_once_whatever_its_order(name, write, options, tmp_path, counted):
     array = (np.arange(2000 * 20_000, dtype="u4") % 251).astype("u1").reshape(2000, -1)
     write(tmp_path / name, array)
-    file = Counted((tmp_path / name).read_bytes())
+    file = counted((tmp_path / name).read_bytes())
     [entry] = zt.open(file, **options).values()
-    file.given = 0
+    file.moved = 0
     for row, expected in zip(entry, array, strict=True):
         assert (row.ravel() == expected * (2.0 if "rescale" in options else 1)).all()
-    assert 0 < file.given < (2.2 if "rescale" in options else 1.2) * len(file.getbuffer())
+    assert 0 < file.moved < (2.2 if "rescale" in options else 1.2) * len(file.getbuffer())

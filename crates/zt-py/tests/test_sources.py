@@ -14,15 +14,6 @@ import zt
 from numpy.testing import assert_array_equal
 
 
-class Counted(io.BytesIO):
-    moved = 0
-
-    def read(self, size=-1):
-        data = super().read(size)
-        self.moved += len(data)
-        return data
-
-
 class Trickle:
     """A stream that cannot seek, and gives less than it is asked for."""
 
@@ -40,9 +31,9 @@ def test_a_name_need_not_be_utf8(tmp_path):
     assert zt.load(path).tolist() == np.load(path).tolist() == [1, 2]
 
 
-def test_a_seekable_file_is_read_only_where_needed(noise):
+def test_a_seekable_file_is_read_only_where_needed(noise, counted):
     array = noise(1000, 4000)
-    file = Counted(zt.encode(array, "npy"))
+    file = counted(zt.encode(array, "npy"))
     assert_array_equal(zt.open(file)["data"][500], array[500])
     assert file.moved < array.nbytes / 20
 
