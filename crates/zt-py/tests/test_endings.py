@@ -126,7 +126,9 @@ def test_ctrl_c_is_heard_while_every_thread_waits_for_a_server(answer, count, se
         try:
             connections = [listener.accept()[0] for _ in range(count)]
             for connection in connections:
-                connection.recv(4096)
+                with connection.makefile("rb") as request:
+                    while request.readline().strip():
+                        pass
                 connection.sendall(answer)
             child.send_signal(signal.SIGINT)
             assert child.wait(120) == -signal.SIGINT

@@ -60,7 +60,8 @@ def test_a_socks_proxy_is_used_and_never_bypassed(server, monkeypatch):
 
     def refuse():
         with proxy.accept()[0] as connection:
-            greetings.append(connection.recv(100))
+            greetings.append(connection.recv(2, socket.MSG_WAITALL))
+            connection.recv(greetings[0][1], socket.MSG_WAITALL)
             connection.sendall(b"\5\xff")  # RFC 1928: no method is acceptable.
 
     with socket.create_server(("127.0.0.1", 0)) as proxy:
@@ -77,12 +78,18 @@ def test_a_socks_proxy_is_used_and_never_bypassed(server, monkeypatch):
 
 def tunnel_to(connection):
     """Answers a CONNECT, or RFC 1928's greeting and request for an IPv4 address. Returns the port."""
-    request = connection.recv(4096)
-    if request.startswith(b"CONNECT 127.0.0.1:"):
-        while not request.endswith(b"\r\n\r\n"):
-            request += connection.recv(4096)
-        connection.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
-        return int(request.split()[1].partition(b":")[2])
+    # A message may arrive in any number of pieces.
+    with connection.makefile("rb", buffering=0) as lines:
+        start = connection.recv(2, socket.MSG_WAITALL)
+        if start == b"CO":
+            method, target, _ = (start + lines.readline()).split()
+            assert method == b"CONNECT" and target.startswith(b"127.0.0.1:")
+            while lines.readline().strip():
+                pass
+            connection.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
+            return int(target.partition(b":")[2])
+    version, method_count = start
+    assert version == 5 and 0 in connection.recv(method_count, socket.MSG_WAITALL)
     connection.sendall(b"\5\0")
     request = connection.recv(10, socket.MSG_WAITALL)
     assert request[:8] == b"\5\1\0\1\x7f\0\0\1"
