@@ -63,10 +63,10 @@ impl BufRead for Reader {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
         if self.buffered().is_empty() && self.remaining() > 0 {
             let sequential = self.position == self.buffer_start + self.buffer.len() as u64;
-            let len = if sequential {
-                (self.buffer.len() * 2).clamp(FIRST_FILL, LARGEST_FILL)
-            } else {
-                FIRST_FILL
+            let len = match self.source.held(self.position) {
+                Some(held) => held.len(),
+                None if sequential => (self.buffer.len() * 2).clamp(FIRST_FILL, LARGEST_FILL),
+                None => FIRST_FILL,
             };
             let mut buffer = std::mem::take(&mut self.buffer);
             buffer.resize(self.clamp(len), 0);

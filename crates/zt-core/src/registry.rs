@@ -53,26 +53,41 @@ impl Registry {
     /// [`ErrorKind::Damaged`] if no format matches although the extension names one, else
     /// [`ErrorKind::UnknownFormat`].
     pub fn detect(&self, source: &Source) -> Result<&dyn Format> {
+        self.with_detected(source, |format, _| Ok(format))
+    }
+
+    /// Calls `then` with the format of `source`, and the source with its head still at hand.
+    fn with_detected<'a, T>(
+        &'a self,
+        source: &Source,
+        then: impl FnOnce(&'a dyn Format, &Source) -> Result<T>,
+    ) -> Result<T> {
         let detect = || {
-            let head = source.bytes(0, source.size().min(HEAD_BYTES))?;
-            let mut best = None;
-            for format in self.formats() {
-                let confidence = format.sniff(&head, source);
-                let is_named = || source.name().is_some_and(|name| is_named_as(name, format));
-                match (confidence, confidence > Confidence::No && is_named()) {
-                    (Confidence::Certain, true) => return Ok(format),
-                    // With no name to break a tie, no later format can outrank this one.
-                    (Confidence::Certain, _) if source.name().is_none() => return Ok(format),
-                    (Confidence::No | Confidence::IfNamed, false) => {}
-                    rank if best.is_none_or(|(earlier, _)| rank > earlier) => {
-                        best = Some((rank, format))
-                    }
-                    _ => {}
-                }
-            }
-            best.map(|(_, format)| format).ok_or_else(|| self.unrecognised(source, &head))
+            let (head, source) = source.with_head(HEAD_BYTES)?;
+            Ok((self.best_match(&head.bytes, &source)?, head, source))
         };
-        contain_panic(detect).map_err(|error| error.located(source.name(), None))
+        let (format, _head, source) =
+            contain_panic(detect).map_err(|error| error.located(source.name(), None))?;
+        then(format, &source)
+    }
+
+    fn best_match(&self, head: &[u8], source: &Source) -> Result<&dyn Format> {
+        let mut best = None;
+        for format in self.formats() {
+            let confidence = format.sniff(head, source);
+            let is_named = || source.name().is_some_and(|name| is_named_as(name, format));
+            match (confidence, confidence > Confidence::No && is_named()) {
+                (Confidence::Certain, true) => return Ok(format),
+                // With no name to break a tie, no later format can outrank this one.
+                (Confidence::Certain, _) if source.name().is_none() => return Ok(format),
+                (Confidence::No | Confidence::IfNamed, false) => {}
+                rank if best.is_none_or(|(earlier, _)| rank > earlier) => {
+                    best = Some((rank, format))
+                }
+                _ => {}
+            }
+        }
+        best.map(|(_, format)| format).ok_or_else(|| self.unrecognised(source, head))
     }
 
     /// Detects the format of `source` and opens it, with a remark if its extension misleads.
@@ -80,8 +95,8 @@ impl Registry {
     /// # Errors
     /// As [`detect`](Self::detect) and [`Format::open`].
     pub fn open(&self, source: &Source, context: &Context) -> Result<Archive> {
-        let format = self.detect(source)?;
-        let mut archive = format.open(source, context)?;
+        let (format, mut archive) = self
+            .with_detected(source, |format, source| Ok((format, format.open(source, context)?)))?;
         if let Some(name) = source.name().filter(|name| !is_named_as(name, format))
             && let Some(claimed) = self.by_extension(name)
         {

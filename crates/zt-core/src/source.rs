@@ -7,8 +7,8 @@ use std::fmt;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
-use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
+use std::sync::{Arc, Weak};
 
 use file::{Closed, read_file};
 
@@ -67,11 +67,35 @@ pub struct Source {
     size: u64,
     name: Option<Arc<Path>>,
     siblings: Siblings,
+    /// Weak, so that entries, which keep their source, never mix old bytes with a file's new ones.
+    head: Weak<Head>,
+}
+
+/// The bytes that detection has read, which the parser that follows wants again.
+pub(crate) struct Head {
+    /// Where they start in the store.
+    position: u64,
+    pub(crate) bytes: Bytes,
 }
 
 impl Source {
     fn new(store: Store, size: u64) -> Self {
-        Self { store, start: 0, size, name: None, siblings: Siblings::None }
+        Self { store, start: 0, size, name: None, siblings: Siblings::None, head: Weak::new() }
+    }
+
+    /// Up to `len` first bytes, and a source that takes them from there as long as they are held.
+    pub(crate) fn with_head(&self, len: u64) -> Result<(Arc<Head>, Self)> {
+        let bytes = self.bytes(0, self.size.min(len))?;
+        let head = Arc::new(Head { position: self.start, bytes });
+        let source = Self { head: Arc::downgrade(&head), ..self.clone() };
+        Ok((head, source))
+    }
+
+    /// The bytes of the head from `offset` on, if there are any. They may go past the source's end.
+    pub(crate) fn held(&self, offset: u64) -> Option<Bytes> {
+        let head = self.head.upgrade()?;
+        let skip = usize::try_from(self.start + offset - head.position).ok()?;
+        head.bytes.slice(skip..head.bytes.len()).filter(|rest| !rest.is_empty())
     }
 
     /// Opens a file for positioned reads. A pipe is read to its end, as by [`Source::from_stream`].
@@ -214,6 +238,10 @@ impl Source {
     pub fn read_at(&self, offset: u64, buffer: &mut [u8]) -> Result<()> {
         self.check_range(offset, buffer.len() as u64)?;
         let position = self.start + offset;
+        if let Some(held) = self.held(offset).filter(|held| held.len() >= buffer.len()) {
+            buffer.copy_from_slice(&held[..buffer.len()]);
+            return Ok(());
+        }
         match &self.store {
             _ if buffer.is_empty() => {}
             Store::File(file) => read_file(file, position, buffer)?,

@@ -15,19 +15,19 @@ const MAX_SEARCHED: u64 = 64 << 10;
 
 /// Accounts for everything from `position`, the end of the directory's last record, on.
 pub(crate) fn check(source: &Source, mut position: u64, context: &Context) -> Result<()> {
-    let mut signature = source.array::<4>(position)?;
-    if signature == CENTRAL_SIGNATURE {
+    let mut record = source.array::<{ END_LEN as usize }>(position)?;
+    if record.starts_with(CENTRAL_SIGNATURE) {
         return Err(Error::damaged("the zip directory holds more members than it counts"));
     }
-    if signature == ZIP64_END_SIGNATURE {
+    if record.starts_with(ZIP64_END_SIGNATURE) {
         // The stated size leaves out the signature and itself.
         let len = u64::from_le_bytes(source.array(position + 4)?);
         position = position.saturating_add(len).saturating_add(12 + LOCATOR_LEN);
-        signature = source.array(position)?;
+        record = source.array(position)?;
     }
-    if signature == END_SIGNATURE {
-        let comment_len = u16::from_le_bytes(source.array(position + END_LEN - 2)?);
-        position += END_LEN + u64::from(comment_len);
+    if record.starts_with(END_SIGNATURE) {
+        let [.., low, high] = record;
+        position += END_LEN + u64::from(u16::from_le_bytes([low, high]));
     }
     let spare = source.size().saturating_sub(position);
     if spare == 0 {

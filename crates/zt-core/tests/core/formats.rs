@@ -1,6 +1,8 @@
-use zt_core::codec::{Confidence, Decoder, Output};
+use std::sync::{Arc, Mutex};
+
+use zt_core::codec::{Confidence, Decoder, Layout, Output};
 use zt_core::{
-    Archive, Context, DType, Entry, ErrorKind, Format, Limits, Registry, Result, Source,
+    Archive, Context, DType, Entry, ErrorKind, Format, Limits, ReadAt, Registry, Result, Source,
 };
 
 /// Files of this format start with its name, then give their length as a power of two.
@@ -53,6 +55,56 @@ fn content_outranks_the_extension_and_earns_a_remark() {
 fn a_format_with_no_signature_needs_its_extension() {
     assert_eq!(open(b"???\0", "x.raw", &Context::new()).unwrap().format(), Some("raw"));
     assert_eq!(open(b"???\0", "x", &Context::new()).unwrap_err().kind(), ErrorKind::UnknownFormat);
+}
+
+#[test]
+fn a_parser_shares_the_head_with_detection_and_an_entry_reads_anew() -> Result<()> {
+    /// Every byte is the number of reads so far.
+    struct Counting(Arc<Mutex<u8>>);
+
+    impl ReadAt for Counting {
+        fn size(&self) -> u64 {
+            6
+        }
+
+        fn read_at(&self, _: u64, buffer: &mut [u8]) -> Result<()> {
+            let mut reads = self.0.lock().unwrap();
+            *reads += 1;
+            buffer.fill(*reads);
+            Ok(())
+        }
+    }
+
+    struct Rest;
+
+    impl Format for Rest {
+        fn name(&self) -> &'static str {
+            "rest"
+        }
+
+        fn extensions(&self) -> &'static [&'static str] {
+            &[]
+        }
+
+        fn sniff(&self, _: &[u8], _: &Source) -> Confidence {
+            Confidence::Certain
+        }
+
+        fn parse(&self, source: &Source, _: &Context) -> Result<Archive> {
+            let rest = source.slice(2, 3)?;
+            assert_eq!(std::io::read_to_string(rest.reader())?, "\x01\x01\x01");
+            assert!(rest.array::<4>(0).is_err());
+            Ok(Entry::raw("data", DType::U8, &[3], Layout::new(rest))?.into())
+        }
+    }
+
+    let (mut registry, reads) = (Registry::new(), Arc::default());
+    registry.register(Rest);
+    let source = Source::from_reader(Counting(Arc::clone(&reads)));
+    let archive = registry.open(&source, &Context::new())?;
+    assert_eq!(*reads.lock().unwrap(), 1);
+    assert_eq!(archive.primary()?.read()?.bytes()[..], [2; 3]);
+    Ok(())
 }
 
 #[test]

@@ -6,7 +6,7 @@ mod row;
 mod rows;
 mod settings;
 
-use zt_core::{Error, Format, Registry, Result, Source};
+use zt_core::{Archive, Context, Error, ErrorKind, Format, Registry, Result, Source};
 
 use self::foreign::name_foreign;
 pub(crate) use self::outside::Outside;
@@ -38,6 +38,25 @@ pub(crate) fn choose<'a>(
         Some(name) => by_name(registry, name).map_err(|error| (error, false)),
         None => registry.detect(source).map_err(|error| name_foreign(error, source, registry)),
     }
+}
+
+/// Opens `source` as the format that [`choose`] gives.
+pub(crate) fn open(
+    registry: &Registry,
+    source: &Source,
+    named: Option<&str>,
+    context: &Context,
+) -> Result<Archive> {
+    if let Some(name) = named {
+        return by_name(registry, name)?.open(source, context);
+    }
+    registry.open(source, context).map_err(|error| match error.kind() {
+        // If it is detection that failed, there may be a name for the content.
+        ErrorKind::Damaged | ErrorKind::UnknownFormat => {
+            choose(registry, source, None).err().map_or(error, |(named, _)| named)
+        }
+        _ => error,
+    })
 }
 
 /// The format that shares the extension `name` and holds frames too, as APNG does for PNG.

@@ -195,15 +195,7 @@ impl OpenOptions {
     fn open_source(&self, source: &Source, format: Option<&str>) -> Result<Archive> {
         let open = || {
             let registry = self.configured();
-            let found = catalog::choose(&registry, source, format).map_err(|(error, _)| error)?;
-            let claimed = source.name().and_then(|name| registry.by_extension(name));
-            let archive = match (format, claimed) {
-                // The registry remarks on an extension that misleads.
-                (None, Some(claimed)) if claimed.name() != found.name() => {
-                    registry.open(source, &self.context)?
-                }
-                _ => found.open(source, &self.context)?,
-            };
+            let archive = catalog::open(&registry, source, format, &self.context)?;
             self.check()?;
             let format = archive.format().unwrap_or_default();
             let follows = |group| self.is_followed(format, group);
