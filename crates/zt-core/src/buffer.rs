@@ -153,7 +153,7 @@ impl fmt::Debug for Bytes {
     }
 }
 
-/// Writable bytes, aligned for every element type. Large ones use huge pages.
+/// Writable bytes, allocated so as to be aligned for every element type. Large ones use huge pages.
 pub struct Buffer {
     memory: Memory,
     range: Range<usize>,
@@ -204,6 +204,23 @@ impl Buffer {
     pub fn truncate(&mut self, len: usize) {
         self.range.end = self.range.start + len.min(self.range.len());
     }
+
+    /// Drops up to `len` bytes from the start. A large buffer gives their memory back as it goes.
+    pub fn advance(&mut self, len: usize) {
+        let passed = self.range.start..self.range.start + len.min(self.range.len());
+        self.range.start = passed.end;
+        #[cfg(unix)]
+        if let Memory::Pages(pages) = &mut self.memory {
+            let [start, end] = [passed.start, passed.end]
+                .map(|offset| offset - (pages.as_ptr().addr() + offset) % HUGE_PAGE);
+            if start < end {
+                let advice = memmap2::UncheckedAdvice::DontNeed;
+                #[allow(unsafe_code)]
+                // SAFETY: nothing borrows the buffer, and these pages have left its range for good.
+                let _ = unsafe { pages.unchecked_advise_range(advice, start, end - start) };
+            }
+        }
+    }
 }
 
 impl Deref for Buffer {
@@ -240,4 +257,18 @@ pub(crate) fn no_memory(len: usize) -> Error {
 
 pub(crate) fn is_aligned(bytes: &[u8], alignment: usize) -> bool {
     bytes.is_empty() || bytes.as_ptr().addr().is_multiple_of(alignment)
+}
+
+#[test]
+fn advancing_keeps_the_bytes_that_remain() -> Result<()> {
+    for len in [100, 3 * HUGE_PAGE + 5] {
+        let expected: Vec<u8> = (0..len).map(|index| (1 + index % 251) as u8).collect();
+        let (mut buffer, mut rest) = (Buffer::copy_of(&expected)?, &expected[..]);
+        for step in [0, 7, HUGE_PAGE - 7, 1, HUGE_PAGE + 9, usize::MAX] {
+            buffer.advance(step);
+            rest = rest.get(step..).unwrap_or_default();
+            assert!(*buffer == *rest);
+        }
+    }
+    Ok(())
 }

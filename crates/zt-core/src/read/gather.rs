@@ -15,6 +15,10 @@ use crate::{Context, Result};
 /// The most that is read at once in order to pick from it.
 const WINDOW: u64 = 2 << 20;
 
+/// A transpose may read this part of its output at once. With a fixed window, the runs that it
+/// writes would grow ever shorter than a cache line.
+const TRANSPOSED_SHARE: u64 = 16;
+
 /// Unwanted bytes that cost no more to read than another call does.
 const CHEAP_GAP: u64 = 4 << 10;
 
@@ -165,7 +169,9 @@ impl Gather {
             return self.copy(&shared, start, output);
         }
         let is_dense = span / self.runs() as u64 <= self.run as u64 + CHEAP_GAP;
-        if span <= WINDOW && is_dense || span == self.run as u64 {
+        let cuts_output_runs = widest > 0 && widest + 1 == self.walks.len();
+        let share = if cuts_output_runs { output.len() as u64 / TRANSPOSED_SHARE } else { 0 };
+        if span <= WINDOW.max(share) && is_dense || span == self.run as u64 {
             if window.len() < span as usize {
                 *window = Buffer::zeroed(span as usize)?;
             }

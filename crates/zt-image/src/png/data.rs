@@ -55,6 +55,10 @@ impl<'a> Data<'a> {
         }
     }
 
+    pub(super) fn file_len(&self) -> u64 {
+        self.source.size()
+    }
+
     /// Checks the chunks that the stream did not reach.
     pub(super) fn finish(&mut self) -> Result<()> {
         loop {

@@ -3,6 +3,7 @@
 use std::io::{self, BufRead, BufReader, Read};
 use std::ops::Range;
 
+use zt_core::codec::Buffer;
 use zt_core::{Context, Error, ErrorKind, Result, Source};
 use zt_deflate::{End, Inflater, Stream, Wrapper};
 use zt_picture::PutRows;
@@ -11,9 +12,12 @@ use super::data::{Data, Place};
 use super::header::Header;
 use super::rows::Rows;
 
-/// An image up to this size is inflated in one call, which is faster. A larger one is streamed, so
-/// that it is not held twice.
-const MAX_WHOLE_LEN: usize = 32 << 20;
+/// An image up to this size is inflated in one call, which is twice as fast but cannot be
+/// interrupted. A larger one is streamed.
+const MAX_WHOLE_LEN: usize = 256 << 20;
+
+/// That call holds the stream beside the image, so past this size it must be at most half as long.
+const SMALL_STREAM_LEN: usize = 32 << 20;
 
 /// Inflating is slow on pieces as short as a row.
 const WINDOW_LEN: usize = 128 << 10;
@@ -118,24 +122,37 @@ fn inflate_whole(data: &mut Data<'_>, rows: &mut Rows<'_, '_>) -> Result<bool> {
     if len > MAX_WHOLE_LEN || rows.context.check_decoded_bytes(len as u64).is_err() {
         return Ok(false);
     }
-    let mut deflated = Vec::new();
+    // No sane stream is much longer than its image, and the file may hold many more frames.
+    let most = SMALL_STREAM_LEN.max(len / 2).min(len + len / 4 + 1024);
+    let mut deflated = Buffer::zeroed(data.file_len().min(most as u64) as usize)?;
+    let mut filled = 0;
     loop {
         let piece = data.fill_buf()?;
         let piece_len = piece.len();
         if piece_len == 0 {
             break;
         }
-        if deflated.len() + piece_len > MAX_WHOLE_LEN {
-            return Ok(false);
-        }
-        deflated.extend_from_slice(piece);
+        let Some(room) = deflated.get_mut(filled..filled + piece_len) else { return Ok(false) };
+        room.copy_from_slice(piece);
+        filled += piece_len;
         data.consume(piece_len);
     }
     let mut filtered = rows.context.allocate(len)?;
-    let inflated = Inflater::new().inflate(Wrapper::Zlib, &deflated, &mut filtered);
+    let inflated = Inflater::new().inflate(Wrapper::Zlib, &deflated[..filled], &mut filtered);
     // The pixels take no memory until they are written, so freeing it first lowers the peak.
     drop(deflated);
-    Ok((inflated.end, inflated.len) == (End::Whole, len) && rows.read(&mut &filtered[..]).is_ok())
+    Ok((inflated.end, inflated.len) == (End::Whole, len) && rows.read(&mut Spent(filtered)).is_ok())
+}
+
+/// Bytes whose memory is freed as they are read, so that an image is not held twice.
+struct Spent(Buffer);
+
+impl Read for Spent {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let len = (&self.0[..]).read(buffer)?;
+        self.0.advance(len);
+        Ok(len)
+    }
 }
 
 fn inflate_streamed(data: impl BufRead, rows: &mut Rows<'_, '_>) -> std::result::Result<(), Stop> {

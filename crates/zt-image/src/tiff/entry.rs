@@ -80,12 +80,13 @@ impl Frame {
         let table = self.page.table(context)?;
         let row_len = window.columns.len() * self.photometry.picture.pixel_len();
         let height = (BAND_BYTES / row_len).max(1).next_multiple_of(self.page.granule());
+        let mut room = context.allocate(height.min(window.rows.len()) * row_len)?;
         for rows in split(window.rows.clone(), height) {
-            let mut pixels = context.allocate(rows.len() * row_len)?;
+            let pixels = &mut room[..rows.len() * row_len];
             let band = Area { rows, columns: window.columns.clone() };
-            let losses = self.windows(&table).decode(&band, &mut pixels, context)?;
-            losses.report_rows(&mut pixels, &mut (0..0), context)?;
-            put(&pixels)?;
+            let losses = self.windows(&table).decode(&band, pixels, context)?;
+            losses.report_rows(pixels, &mut (0..0), context)?;
+            put(pixels)?;
         }
         Ok(())
     }
