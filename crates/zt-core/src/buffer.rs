@@ -1,11 +1,10 @@
-//! Memory: shared bytes that hide their owner, and fallible aligned allocation.
+//! Fallible aligned allocation.
 
 use std::fmt;
-use std::fs::File;
 use std::ops::{Deref, DerefMut, Range};
-use std::sync::Arc;
+use std::sync::Mutex;
 
-use memmap2::{Mmap, MmapMut};
+use memmap2::MmapMut;
 
 use crate::{Error, ErrorKind, Result};
 
@@ -14,149 +13,19 @@ const HUGE_PAGE: usize = 2 << 20;
 /// From this size on, faulting in small pages costs more than the copy that fills them.
 const HUGE_BUFFER: usize = HUGE_PAGE;
 
-trait Owner: Send + Sync {
-    fn bytes(&self) -> &[u8];
+/// It bounds what a process holds after its last batch.
+const MAX_SPARE_LEN: usize = 256 << 20;
 
-    fn bytes_mut(&mut self) -> Option<&mut [u8]> {
-        None
-    }
-
-    fn is_mapped(&self) -> bool {
-        false
-    }
-}
-
-impl<T: bytemuck::Pod + Send + Sync> Owner for Vec<T> {
-    fn bytes(&self) -> &[u8] {
-        bytemuck::cast_slice(self)
-    }
-
-    fn bytes_mut(&mut self) -> Option<&mut [u8]> {
-        Some(bytemuck::cast_slice_mut(self))
-    }
-}
-
-impl Owner for Buffer {
-    fn bytes(&self) -> &[u8] {
-        self
-    }
-
-    fn bytes_mut(&mut self) -> Option<&mut [u8]> {
-        Some(self)
-    }
-}
-
-impl Owner for Mmap {
-    fn bytes(&self) -> &[u8] {
-        self
-    }
-
-    fn is_mapped(&self) -> bool {
-        true
-    }
-}
-
-struct Foreign<T>(T);
-
-impl<T: AsRef<[u8]> + Send + Sync> Owner for Foreign<T> {
-    fn bytes(&self) -> &[u8] {
-        self.0.as_ref()
-    }
-}
-
-/// Immutable bytes that are cheap to clone and keep their owner alive, be it an allocation, a
-/// mapped file or another library's buffer.
-///
-/// # Sharing another library's buffer
-///
-/// ```
-/// use std::sync::Arc;
-/// use zt_core::Bytes;
-///
-/// let download: Arc<[u8]> = Arc::from(*b"header:body");
-/// let body = Bytes::from_owner(download.clone()).slice(7..11).unwrap();
-/// assert_eq!(&*body, b"body");
-/// assert_eq!(body.as_ptr(), download[7..].as_ptr()); // not a copy
-/// ```
-#[derive(Clone)]
-pub struct Bytes {
-    owner: Arc<dyn Owner>,
-    range: Range<usize>,
-}
-
-impl Bytes {
-    fn new(owner: impl Owner + 'static) -> Self {
-        Self { range: 0..owner.bytes().len(), owner: Arc::new(owner) }
-    }
-
-    /// Shares the bytes of `owner` without copying them.
-    pub fn from_owner(owner: impl AsRef<[u8]> + Send + Sync + 'static) -> Self {
-        Self::new(Foreign(owner))
-    }
-
-    pub(crate) fn from_plain<T: bytemuck::Pod + Send + Sync>(values: Vec<T>) -> Self {
-        Self::new(values)
-    }
-
-    /// # Safety
-    /// As [`Source::map`](crate::Source::map).
-    #[allow(unsafe_code)]
-    pub(crate) unsafe fn map(file: &File) -> Result<Self> {
-        // SAFETY: the caller promises that the file does not change while it is mapped.
-        Ok(Self::new(unsafe { Mmap::map(file) }?))
-    }
-
-    /// Shares a part of the bytes; `None` if `range` is out of bounds.
-    pub fn slice(&self, range: Range<usize>) -> Option<Self> {
-        self.get(range.clone())?;
-        let start = self.range.start;
-        Some(Self { owner: self.owner.clone(), range: start + range.start..start + range.end })
-    }
-
-    /// The bytes for writing, if zt allocated them and nothing else shares them.
-    pub fn get_mut(&mut self) -> Option<&mut [u8]> {
-        Arc::get_mut(&mut self.owner)?.bytes_mut()?.get_mut(self.range.clone())
-    }
-
-    /// Whether the bytes are a view of a mapped file.
-    pub fn is_mapped(&self) -> bool {
-        self.owner.is_mapped()
-    }
-}
-
-impl Deref for Bytes {
-    type Target = [u8];
-
-    fn deref(&self) -> &[u8] {
-        &self.owner.bytes()[self.range.clone()]
-    }
-}
-
-impl AsRef<[u8]> for Bytes {
-    fn as_ref(&self) -> &[u8] {
-        self
-    }
-}
-
-impl From<Buffer> for Bytes {
-    fn from(buffer: Buffer) -> Self {
-        Self::new(buffer)
-    }
-}
-
-impl fmt::Debug for Bytes {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Bytes")
-            .field("len", &self.len())
-            .field("mapped", &self.is_mapped())
-            .finish()
-    }
-}
+/// The [recycled](Buffer::recycled) buffer that was dropped last. Nothing waits for the lock, which
+/// a forked child may find taken.
+static SPARE: Mutex<Option<Buffer>> = Mutex::new(None);
 
 /// Writable bytes, allocated so as to be aligned for every element type. Large ones use huge pages.
 pub struct Buffer {
     memory: Memory,
     range: Range<usize>,
+    /// The range that it had at first, if it becomes the spare when it is dropped.
+    recycles: Option<Range<usize>>,
 }
 
 enum Memory {
@@ -174,7 +43,7 @@ impl Buffer {
         if len < HUGE_BUFFER {
             let words = bytemuck::try_zeroed_vec(len.div_ceil(size_of::<u128>()))
                 .map_err(|()| no_memory(len))?;
-            return Ok(Self { memory: Memory::Heap(words), range: 0..len });
+            return Ok(Self { memory: Memory::Heap(words), range: 0..len, recycles: None });
         }
         // Only aligned stretches get huge pages, and the spare part is never touched.
         let padded = len.checked_add(2 * HUGE_PAGE).ok_or_else(|| no_memory(len))?;
@@ -191,7 +60,24 @@ impl Buffer {
                 let _ = pages.advise_range(memmap2::Advice::PopulateWrite, tail, len % HUGE_PAGE);
             }
         }
-        Ok(Self { memory: Memory::Pages(pages), range: start..start + len })
+        Ok(Self { memory: Memory::Pages(pages), range: start..start + len, recycles: None })
+    }
+
+    /// As [`zeroed`](Self::zeroed), for a size that is asked for again and again, and bytes that are
+    /// all overwritten: they may be those of an earlier such buffer. The process keeps the last one
+    /// that was dropped, up to 256 MiB, which spares the system the clearing of new pages.
+    ///
+    /// # Errors
+    /// If the machine has no such memory.
+    pub fn recycled(len: usize) -> Result<Self> {
+        if len < HUGE_BUFFER {
+            return Self::zeroed(len);
+        }
+        let spare = SPARE.try_lock().ok().and_then(|mut spare| spare.take());
+        let spare = spare.filter(|spare| spare.len() == len);
+        let mut buffer = spare.map_or_else(|| Self::zeroed(len), Ok)?;
+        buffer.recycles = (len <= MAX_SPARE_LEN).then(|| buffer.range.clone());
+        Ok(buffer)
     }
 
     pub(crate) fn copy_of(bytes: &[u8]) -> Result<Self> {
@@ -219,6 +105,17 @@ impl Buffer {
                 // SAFETY: nothing borrows the buffer, and these pages have left its range for good.
                 let _ = unsafe { pages.unchecked_advise_range(advice, start, end - start) };
             }
+        }
+    }
+}
+
+impl Drop for Buffer {
+    fn drop(&mut self) {
+        if let Some(range) = self.recycles.take()
+            && let Ok(mut spare) = SPARE.try_lock()
+        {
+            let memory = std::mem::replace(&mut self.memory, Memory::Heap(Vec::new()));
+            *spare = Some(Self { memory, range, recycles: None });
         }
     }
 }

@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
+use zt_core::codec::Buffer;
 use zt_core::{Axis, DType, Error, ErrorKind, Result, Tensor, Value, Warning};
 
 use super::row::{Recipe, Row};
-use super::slots::Slots;
+use super::slots::{Allocate, Slots};
 use crate::IntoSource;
 use crate::input::located;
 
@@ -91,8 +92,11 @@ pub(super) struct Filling<'a> {
 
 impl<'a> Filling<'a> {
     /// Room for `capacity` rows.
-    pub(super) fn new(recipe: &'a Recipe, capacity: usize) -> Result<Self> {
-        let slots = recipe.picture.as_ref().map(|(dtype, row)| Slots::owned(dtype, row, capacity));
+    pub(super) fn new(recipe: &'a Recipe, capacity: usize, allocate: Allocate) -> Result<Self> {
+        let slots = recipe
+            .picture
+            .as_ref()
+            .map(|(dtype, row)| Slots::owned(dtype, row, capacity, allocate));
         Ok(Self { recipe, slots: slots.transpose()?, rows: Vec::new(), errors: Vec::new() })
     }
 
@@ -161,12 +165,14 @@ impl<'a> Filling<'a> {
 
     /// Copies rows that were decoded apart into one array, as long as the longest.
     fn pad(&mut self) -> Result<Slots<'a>> {
-        let Some((_, first)) = self.rows.first() else { return Slots::owned(&DType::F32, &[0], 0) };
+        let Some((_, first)) = self.rows.first() else {
+            return Slots::owned(&DType::F32, &[0], 0, Buffer::zeroed);
+        };
         let longest = self.rows.iter().filter_map(|(_, row)| row.length).max();
         let shape: Vec<usize> = longest.into_iter().chain(first.form.shape.clone()).collect();
         let len = first.form.dtype.byte_len(&[&[self.rows.len()], &shape[..]].concat())?;
         self.recipe.context().check_decoded_bytes(len as u64)?;
-        let mut slots = Slots::owned(&first.form.dtype, &shape, self.rows.len())?;
+        let mut slots = Slots::owned(&first.form.dtype, &shape, self.rows.len(), Buffer::zeroed)?;
         let row_len = slots.row_len;
         for (slot, (_, row)) in self.rows.iter_mut().enumerate() {
             if let Some(values) = row.values.take() {

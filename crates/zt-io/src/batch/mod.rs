@@ -7,6 +7,7 @@ mod row;
 mod slots;
 mod stream;
 
+use zt_core::codec::Buffer;
 use zt_core::{DType, Error, Result};
 
 pub use self::filling::Batch;
@@ -48,7 +49,7 @@ impl BatchOptions {
         I: IntoIterator<Item: IntoSource, IntoIter: ExactSizeIterator + Send>,
     {
         let (recipe, inputs) = (Recipe::new(self)?, inputs.into_iter());
-        let mut filling = Filling::new(&recipe, inputs.len())?;
+        let mut filling = Filling::new(&recipe, inputs.len(), Buffer::recycled)?;
         filling.add(0, inputs)?;
         filling.finish()
     }

@@ -3,6 +3,8 @@
 use zt_core::codec::Buffer;
 use zt_core::{DType, Result, Tensor};
 
+pub(super) type Allocate = fn(usize) -> Result<Buffer>;
+
 enum Memory<'a> {
     Owned(Buffer),
     Lent(&'a mut [u8]),
@@ -17,8 +19,13 @@ pub(super) struct Slots<'a> {
 }
 
 impl<'a> Slots<'a> {
-    pub(super) fn owned(dtype: &DType, row_shape: &[usize], rows: usize) -> Result<Self> {
-        let buffer = Buffer::zeroed(dtype.byte_len(&[&[rows], row_shape].concat())?)?;
+    pub(super) fn owned(
+        dtype: &DType,
+        row_shape: &[usize],
+        rows: usize,
+        allocate: Allocate,
+    ) -> Result<Self> {
+        let buffer = allocate(dtype.byte_len(&[&[rows], row_shape].concat())?)?;
         Self::new(dtype, row_shape, Memory::Owned(buffer))
     }
 

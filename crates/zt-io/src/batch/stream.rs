@@ -7,6 +7,7 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
+use zt_core::codec::Buffer;
 use zt_core::{Context, Error, Result};
 
 use super::filling::{Batch, Filling};
@@ -103,7 +104,8 @@ where
     let (mut position, mut has_more) = (0, true);
     while has_more {
         let mut inputs: Vec<T> = fed.iter().take(size).collect();
-        let mut filling = Filling::new(recipe, inputs.len())?;
+        // The caller drops a batch only after the next is begun, so a recycled one would be a third.
+        let mut filling = Filling::new(recipe, inputs.len(), Buffer::zeroed)?;
         loop {
             let (before, count) = (filling.len(), inputs.len());
             has_more = before + count == size;
