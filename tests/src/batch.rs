@@ -37,6 +37,20 @@ fn mixed_images_become_rows_in_order_and_bad_files_cost_only_their_own() {
 }
 
 #[test]
+fn a_batch_shows_nothing_of_the_one_before_it() {
+    // A crop larger than its picture is padded, and large enough for the memory to be reused.
+    let options = OpenOptions::new().center_crop(600, 600);
+    let white = flat("png", &[600, 600, 3], &[255_u8]);
+    let cut = white[..white.len() / 2].to_vec();
+    let salvaging = options.clone().context(Context::new().with_salvage(true));
+    let files = [b"junk".to_vec(), map(9, 9), cut];
+    let alone = |file: &Vec<u8>| salvaging.open(file).unwrap().primary().unwrap().read().unwrap();
+    let rows = [alone(&files[1]).bytes().to_vec(), alone(&files[2]).bytes().to_vec()].concat();
+    drop(options.load_batch([&white; 3]).unwrap());
+    assert!(salvaging.load_batch(&files).unwrap().array.bytes()[..] == rows);
+}
+
+#[test]
 fn a_grey_batch_has_no_channel_axis() {
     let batch = OpenOptions::new().color(Color::Gray).resize(2, 3).load_batch(files()).unwrap();
     assert_eq!(batch.array.shape(), [3, 2, 3]);

@@ -169,3 +169,19 @@ fn advancing_keeps_the_bytes_that_remain() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn only_a_dropped_buffer_of_the_same_size_is_recycled() -> Result<()> {
+    let is_all = |buffer: &Buffer, value: u8| buffer.iter().all(|&byte| byte == value);
+    let mut first = Buffer::recycled(HUGE_BUFFER)?;
+    first.fill(7);
+    assert!(is_all(&Buffer::recycled(HUGE_BUFFER)?, 0));
+    first.truncate(1);
+    drop(first);
+    let second = Buffer::recycled(HUGE_BUFFER)?;
+    assert!(second.len() == HUGE_BUFFER && is_all(&second, 7));
+    drop(second);
+    assert!(is_all(&Buffer::zeroed(HUGE_BUFFER)?, 0));
+    assert!(is_all(&Buffer::recycled(HUGE_BUFFER + 1)?, 0));
+    Ok(())
+}
