@@ -12,21 +12,15 @@ const MAX_SPARES: usize = 4;
 /// It bounds what an idle thread holds.
 const MAX_SPARE_LEN: usize = 1 << 20;
 
-/// Up to a frame of 1080p, the heap's reuse of a block is worth more than fresh huge pages. Having
-/// seen such blocks, glibc also stops returning the tables that a video decoder frees at each seek.
-const MAX_HEAP_LEN: usize = 8 << 20;
-
-/// Aligned for every sample.
-type Words = Vec<u128>;
-
 thread_local! {
     /// From the shortest to the longest.
-    static SPARES: RefCell<Vec<Words>> = const { RefCell::new(Vec::new()) };
+    static SPARES: RefCell<Vec<Buffer>> = const { RefCell::new(Vec::new()) };
 }
 
-pub(super) enum Scratch {
-    Heap { words: Words, len: usize },
-    Pages(Buffer),
+pub(super) struct Scratch {
+    /// `None` only while it is dropped.
+    buffer: Option<Buffer>,
+    len: usize,
 }
 
 impl Scratch {
@@ -42,20 +36,15 @@ impl Scratch {
     }
 
     fn new(len: usize) -> Result<Self> {
-        if len <= MAX_HEAP_LEN
-            && let Ok(words) = bytemuck::try_zeroed_vec(len.div_ceil(size_of::<u128>()))
-        {
-            return Ok(Self::Heap { words, len });
-        }
-        Buffer::zeroed(len).map(Self::Pages)
+        Ok(Self { buffer: Some(Buffer::zeroed(len)?), len })
     }
 
     fn spare(len: usize, context: &Context) -> Result<Option<Self>> {
         context.check_decoded_bytes(len as u64)?;
         let spare = SPARES.try_with(|spares| {
             let mut spares = spares.borrow_mut();
-            let index = spares.iter().position(|spare| size_of_val(&spare[..]) >= len)?;
-            Some(Self::Heap { words: spares.remove(index), len })
+            let index = spares.iter().position(|spare| spare.len() >= len)?;
+            Some(Self { buffer: Some(spares.remove(index)), len })
         });
         Ok(spare.unwrap_or(None))
     }
@@ -63,12 +52,12 @@ impl Scratch {
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        let Self::Heap { words, len: ..=MAX_SPARE_LEN } = self else { return };
+        let Some(buffer) = self.buffer.take_if(|it| it.len() <= MAX_SPARE_LEN) else { return };
         // A thread that is ending has no spares any more, and needs none.
         let _ = SPARES.try_with(|spares| {
             let mut spares = spares.borrow_mut();
-            let index = spares.partition_point(|spare| spare.len() < words.len());
-            spares.insert(index, std::mem::take(words));
+            let index = spares.partition_point(|spare| spare.len() < buffer.len());
+            spares.insert(index, buffer);
             if spares.len() > MAX_SPARES {
                 spares.remove(0);
             }
@@ -80,19 +69,13 @@ impl Deref for Scratch {
     type Target = [u8];
 
     fn deref(&self) -> &[u8] {
-        match self {
-            Self::Heap { words, len } => &bytemuck::cast_slice(words)[..*len],
-            Self::Pages(buffer) => buffer,
-        }
+        &self.buffer.as_deref().unwrap_or_default()[..self.len]
     }
 }
 
 impl DerefMut for Scratch {
     fn deref_mut(&mut self) -> &mut [u8] {
-        match self {
-            Self::Heap { words, len } => &mut bytemuck::cast_slice_mut(words)[..*len],
-            Self::Pages(buffer) => buffer,
-        }
+        &mut self.buffer.as_deref_mut().unwrap_or_default()[..self.len]
     }
 }
 
@@ -114,7 +97,7 @@ mod tests {
 
     #[test]
     fn a_thread_keeps_only_a_few_small_frames() -> Result<()> {
-        let lens = (1..=9).map(|words| 16 * words).chain([MAX_SPARE_LEN + 1]);
+        let lens = (1..=9).chain([MAX_SPARE_LEN + 1]);
         drop(lens.map(|len| Scratch::dirty(len, &Context::new())).collect::<Result<Vec<_>>>()?);
         SPARES.with_borrow(|spares| assert!(spares.iter().map(|spare| spare.len()).eq(6..=9)));
         Ok(())

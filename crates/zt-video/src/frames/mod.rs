@@ -12,6 +12,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use zt_core::codec::{Decoder, Output, Verification};
 use zt_core::{Context, Integrity, Result};
 
+use self::paint::Canvases;
 pub(crate) use self::paint::Painter;
 use self::parking::{Owner, Suspended};
 use self::salvage::Losses;
@@ -66,6 +67,7 @@ impl Decoder for Frames {
         let slots: Vec<_> =
             bytes.chunks_exact_mut(bytes.len() / rows.len()).map(Mutex::new).collect();
         let slot = |slot: usize| slots[slot].lock().unwrap_or_else(PoisonError::into_inner);
+        let canvases = Canvases::default();
         let team = Team {
             index,
             open: &|| {
@@ -73,7 +75,7 @@ impl Decoder for Frames {
             },
             paint: &|raster: &dyn Raster, places: &[usize]| {
                 let mut first = slot(places[0]);
-                self.painter.paint(raster, &mut first, context)?;
+                self.painter.paint(raster, &mut first, &canvases, context)?;
                 places[1..].iter().for_each(|&place| slot(place).copy_from_slice(&first));
                 Ok(())
             },

@@ -1,10 +1,13 @@
 //! From a decoder's frame to its place in the output: colour, then the caller's transform.
 
 use std::borrow::Cow;
+use std::sync::Mutex;
 
+use zt_core::codec::Buffer;
 use zt_core::{Context, DType, Error, Result};
 use zt_picture::{Color, Conversion, Model, Orientation, Picture, Region, Request, Transform};
 
+use super::team::lock;
 use crate::color::ColorTags;
 use crate::decode::{Pixels, Raster};
 use crate::track::VideoTrack;
@@ -18,6 +21,11 @@ pub(crate) struct Painter {
     /// What the container says of colour.
     tags: ColorTags,
 }
+
+/// The RGB frames that one read resizes from. They serve again, since new pages for each frame cost
+/// more than its colours do.
+#[derive(Default)]
+pub(super) struct Canvases(Mutex<Vec<Buffer>>);
 
 fn conversion(
     (width, height): (usize, usize),
@@ -74,7 +82,8 @@ impl Painter {
         match raster.pixels()? {
             Pixels::Planes(planes) => planes.or(self.tags).check(),
             Pixels::Coded(_) => {
-                self.paint(raster, &mut context.allocate(self.frame_len())?, context)
+                let mut slot = context.allocate(self.frame_len())?;
+                self.paint(raster, &mut slot, &Canvases::default(), context)
             }
         }
     }
@@ -90,6 +99,7 @@ impl Painter {
         &self,
         raster: &dyn Raster,
         slot: &mut [u8],
+        canvases: &Canvases,
         context: &Context,
     ) -> Result<()> {
         let conversion = self.conversion_for(raster.size())?;
@@ -112,10 +122,21 @@ impl Painter {
             true => Cow::Owned(conversion.into_owned().with_input(rows)?),
             false => conversion,
         };
-        conversion.fill(slot, context, |rgb| match planes.depth {
+        let write = |rgb: &mut [u8]| match planes.depth {
             9.. if is_deep => planes.write_rgb16(top..end, rgb),
             _ => shallow(rgb, is_deep, |rgb| planes.write_rgb(top..end, rgb)),
-        })
+        };
+        let Request { size, shorter, .. } = Request::of(self.transform);
+        if size.is_none() && shorter.is_none() {
+            return conversion.fill(slot, context, write);
+        }
+        let len = 3 * rows.height * rows.width * conversion.stored().dtype.size();
+        let spare = lock(&canvases.0).pop().filter(|canvas| canvas.len() == len);
+        let mut canvas = spare.map_or_else(|| context.allocate(len), Ok)?;
+        write(&mut canvas)?;
+        conversion.apply(&canvas, slot, context)?;
+        lock(&canvases.0).push(canvas);
+        Ok(())
     }
 }
 
