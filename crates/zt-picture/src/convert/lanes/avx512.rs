@@ -41,7 +41,7 @@ impl<'a> Dots<'a> {
         unsafe { down(source, self.0, first, target) }
     }
 
-    /// `None` if the picture shrinks so much that a vector of sums draws on more than one of bytes.
+    /// `None` if the picture shrinks so much that a vector of sums draws on more than two of bytes.
     pub(super) fn across(self, channels: usize) -> Option<Across> {
         // SAFETY: `self` proves that the processor has these features.
         unsafe { Across::new(self.0, channels) }
@@ -157,13 +157,15 @@ pub(super) struct Across {
     fours: usize,
     /// How far a window moves on for the next four taps.
     step: usize,
+    /// Whether a window is two vectors of bytes, not one.
+    is_wide: bool,
     /// How far into a row the last window reaches.
     reach: usize,
     row_len: usize,
 }
 
 struct Group {
-    /// Its first resized sample, and where its window of 64 bytes starts.
+    /// Its first resized sample, and where its window starts.
     x: usize,
     start: usize,
     /// The places in the window of each sample's first four taps.
@@ -192,22 +194,26 @@ impl Across {
         let count = row_len.div_ceil(SUMS);
         let (mut groups, mut digits) =
             (Vec::with_capacity(count), Vec::with_capacity(count * fours));
-        let (neighbours, mut reach) = (u32::from_le_bytes([0, 1, 2, 3]) * channels as u32, 0);
+        let neighbours = u32::from_le_bytes([0, 1, 2, 3]) * channels as u32;
+        let (mut is_wide, mut last_start) = (false, 0);
         for x in (0..row_len).step_by(SUMS).map(|x| x.min(last)) {
             let positions: &[usize; SUMS] = positions[x..].first_chunk()?;
             let start = positions.iter().copied().min()?;
-            if positions.iter().any(|position| position - start + 3 * channels >= BYTES) {
+            let furthest = positions.iter().copied().max()? - start + 3 * channels;
+            if furthest >= 2 * BYTES {
                 return None;
             }
+            is_wide |= furthest >= BYTES;
             let places =
                 positions.map(|at| u32::from_le_bytes([(at - start) as u8; 4]) + neighbours);
             groups.push(Group { x, start, places: cast(places) });
-            reach = reach.max(start + (fours - 1) * step + BYTES);
+            last_start = last_start.max(start);
             let plane = |index: usize| load(bytemuck::cast_slice(&planes[index * row_len + x..]));
             digits
                 .extend((0..fours).map(|at| [plane(3 * at), plane(3 * at + 1), plane(3 * at + 2)]));
         }
-        Some(Self { groups, digits, fours, step, reach, row_len })
+        let reach = last_start + (fours - 1) * step + if is_wide { 2 * BYTES } else { BYTES };
+        Some(Self { groups, digits, fours, step, is_wide, reach, row_len })
     }
 
     /// Makes a row of `target` from each row of `source`.
@@ -238,15 +244,26 @@ impl Across {
         let strip = &mut strip[..STRIP * self.row_len];
         // SAFETY: only `Dots` makes an `Across`, which proves that the processor has these features.
         // The slices have just been cut to their lengths.
-        unsafe { self.weigh_groups(rows, stride, strip) }
+        unsafe {
+            match self.is_wide {
+                true => self.weigh_groups::<true>(rows, stride, strip),
+                false => self.weigh_groups::<false>(rows, stride, strip),
+            }
+        }
     }
 
     /// Checks of bounds would take more instructions than the sums do.
     ///
     /// # Safety
-    /// `rows` must hold the reach of the last row, and `strip` all the resized rows.
+    /// `rows` must hold the reach of the last row, and `strip` all the resized rows. `IS_WIDE` must
+    /// be `self.is_wide`.
     #[target_feature(enable = "avx512bw,avx512vl,avx512vbmi,avx512vnni")]
-    unsafe fn weigh_groups(&self, rows: &[u8], stride: usize, strip: &mut [u8]) {
+    unsafe fn weigh_groups<const IS_WIDE: bool>(
+        &self,
+        rows: &[u8],
+        stride: usize,
+        strip: &mut [u8],
+    ) {
         let Self { step, fours, row_len, .. } = *self;
         // If it knew the order, the compiler would make a shuffle for each row.
         let by_rows = _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
@@ -256,8 +273,14 @@ impl Across {
                 let gather = |y: usize| {
                     let start = y * stride + group.start + index * step;
                     // SAFETY: no window ends beyond the reach.
-                    let window = unsafe { _mm512_loadu_si512(rows.as_ptr().add(start).cast()) };
-                    _mm512_permutexvar_epi8(group.places, window)
+                    let at =
+                        |at: usize| unsafe { _mm512_loadu_si512(rows.as_ptr().add(at).cast()) };
+                    match IS_WIDE {
+                        true => {
+                            _mm512_permutex2var_epi8(at(start), group.places, at(start + BYTES))
+                        }
+                        false => _mm512_permutexvar_epi8(group.places, at(start)),
+                    }
                 };
                 ([gather(0), gather(1), gather(2), gather(3)], digits[index])
             };

@@ -144,7 +144,9 @@ mod tests {
             let terms = samples.iter().step_by(step).zip(weights).map(|(&it, by)| by * it as i32);
             ((terms.sum::<i32>() + taps::HALF) >> taps::WEIGHT_BITS).clamp(0, 255) as u8
         };
-        for (to, halves) in (1..40).flat_map(|to| [1, 3, 7, 9, 40].map(|halves| (to, halves))) {
+        for (to, halves) in
+            (1..40).flat_map(|to| [1, 3, 7, 9, 12, 15, 40].map(|halves| (to, halves)))
+        {
             let pixels: Vec<_> = (0..to).map(|x| (x * halves / 2, 0..1 + (x + to) % 9)).collect();
             let from = pixels.iter().map(|(first, range)| first + range.end).max().unwrap_or(0);
             let (taps, channels, height) = (Taps::new(pixels, &WEIGHTS), 1 + to % 4, 1 + to % 11);
