@@ -102,7 +102,7 @@ impl Buffer {
             if start < end {
                 let advice = memmap2::UncheckedAdvice::DontNeed;
                 #[allow(unsafe_code)]
-                // SAFETY: nothing borrows the buffer, and these pages have left its range for good.
+                // SAFETY: nothing borrows the buffer, and these pages lie outside its range.
                 let _ = unsafe { pages.unchecked_advise_range(advice, start, end - start) };
             }
         }
@@ -115,7 +115,9 @@ impl Drop for Buffer {
             && let Ok(mut spare) = SPARE.try_lock()
         {
             let memory = std::mem::replace(&mut self.memory, Memory::Heap(Vec::new()));
-            *spare = Some(Self { memory, range, recycles: None });
+            let older = spare.replace(Self { memory, range, recycles: None });
+            // Unmapping is slow, and a child that is forked meanwhile would find the lock taken.
+            drop((spare, older));
         }
     }
 }

@@ -12,7 +12,7 @@ use crate::buffer::Buffer;
 use crate::indices::{Indices, Repr};
 use crate::{Context, Result};
 
-/// The most that is read at once in order to pick from it.
+/// The most that is read at once in order to pick from it, except by a large transpose.
 const WINDOW: u64 = 2 << 20;
 
 /// A transpose may read this part of its output at once. With a fixed window, the runs that it

@@ -16,8 +16,9 @@ use super::rows::Rows;
 /// interrupted. A larger one is streamed.
 const MAX_WHOLE_LEN: usize = 256 << 20;
 
-/// That call holds the stream beside the image, so past this size it must be at most half as long.
-const SMALL_STREAM_LEN: usize = 32 << 20;
+/// That call holds the stream and the filtered image. Past this size, the first may be only half as
+/// long as the second, and the second must be freed as the pixels are written.
+const SMALL_LEN: usize = 32 << 20;
 
 /// Inflating is slow on pieces as short as a row.
 const WINDOW_LEN: usize = 128 << 10;
@@ -119,11 +120,15 @@ impl From<Error> for Stop {
 /// Returns whether it succeeded. What is wrong otherwise is left for the streamed way to find.
 fn inflate_whole(data: &mut Data<'_>, rows: &mut Rows<'_, '_>) -> Result<bool> {
     let len = rows.filtered_len();
-    if len > MAX_WHOLE_LEN || rows.context.check_decoded_bytes(len as u64).is_err() {
+    let is_short = data.file_len() <= SMALL_LEN.max(len / 2) as u64;
+    // The first pass of an interlaced image touches all of its pages, and only Unix takes any back.
+    let can_free = cfg!(unix) && !rows.header.interlaced;
+    let max_len = if is_short && can_free { MAX_WHOLE_LEN } else { SMALL_LEN };
+    if len > max_len || rows.context.check_decoded_bytes(len as u64).is_err() {
         return Ok(false);
     }
     // No sane stream is much longer than its image, and the file may hold many more frames.
-    let most = SMALL_STREAM_LEN.max(len / 2).min(len + len / 4 + 1024);
+    let most = len + len / 4 + 1024;
     let mut deflated = Buffer::zeroed(data.file_len().min(most as u64) as usize)?;
     let mut filled = 0;
     loop {
@@ -144,7 +149,7 @@ fn inflate_whole(data: &mut Data<'_>, rows: &mut Rows<'_, '_>) -> Result<bool> {
     Ok((inflated.end, inflated.len) == (End::Whole, len) && rows.read(&mut Spent(filtered)).is_ok())
 }
 
-/// Bytes whose memory is freed as they are read, so that an image is not held twice.
+/// Bytes whose memory is freed as they are read.
 struct Spent(Buffer);
 
 impl Read for Spent {

@@ -51,23 +51,29 @@ pub(crate) fn assert_damaged(format: &impl Format, file: &[u8], what: &str) {
     }
 }
 
-/// How many bytes opening `file` reads.
-pub(crate) fn bytes_read_to_open(format: &impl Format, file: Vec<u8>) -> usize {
-    struct Counting(Vec<u8>, Arc<AtomicUsize>);
+struct Counted(Vec<u8>, Arc<AtomicUsize>);
 
-    impl ReadAt for Counting {
-        fn size(&self) -> u64 {
-            self.0.len() as u64
-        }
-
-        fn read_at(&self, offset: u64, buffer: &mut [u8]) -> Result<()> {
-            self.1.fetch_add(buffer.len(), Ordering::Relaxed);
-            buffer.copy_from_slice(&self.0[offset as usize..][..buffer.len()]);
-            Ok(())
-        }
+impl ReadAt for Counted {
+    fn size(&self) -> u64 {
+        self.0.len() as u64
     }
 
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> Result<()> {
+        self.1.fetch_add(buffer.len(), Ordering::Relaxed);
+        buffer.copy_from_slice(&self.0[offset as usize..][..buffer.len()]);
+        Ok(())
+    }
+}
+
+/// A source of `file`, and the number of bytes that have been read from it.
+pub(crate) fn counted(file: Vec<u8>) -> (Source, Arc<AtomicUsize>) {
     let count = Arc::new(AtomicUsize::new(0));
-    format.open(&Source::from_reader(Counting(file, count.clone())), &Context::new()).unwrap();
+    (Source::from_reader(Counted(file, count.clone())), count)
+}
+
+/// How many bytes opening `file` reads.
+pub(crate) fn bytes_read_to_open(format: &impl Format, file: Vec<u8>) -> usize {
+    let (source, count) = counted(file);
+    format.open(&source, &Context::new()).unwrap();
     count.load(Ordering::Relaxed)
 }

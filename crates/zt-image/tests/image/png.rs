@@ -1,5 +1,7 @@
 //! PNG's checksums, attributes and encoder.
 
+use std::sync::atomic::Ordering;
+
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use zt_deflate::{Deflater, Wrapper};
@@ -175,6 +177,19 @@ fn a_large_picture_opens_by_its_headers_and_round_trips() {
     let file = encode(&Png::new().level(1), &pixels).unwrap();
     assert_same(&decode(&Png::new(), &file).unwrap(), &pixels);
     assert!(bytes_read_to_open(&Png::new(), file) <= 4096);
+}
+
+#[test]
+fn a_picture_of_over_32_mib_is_read_once_however_well_it_compresses() {
+    let row: Vec<u8> = (0..6001).map(|x: u32| (x * x / 1001) as u8).collect();
+    let pixels = Tensor::from_vec(&[6000, 6000], row.repeat(6000)[..6000 * 6000].to_vec()).unwrap();
+    for level in [0, 1] {
+        let file = encode(&Png::new().level(level), &pixels).unwrap();
+        let (source, count) = counted(file);
+        let archive = Png::new().open(&source, &Context::new()).unwrap();
+        assert!(archive.primary().unwrap().read().unwrap() == pixels);
+        assert!(count.load(Ordering::Relaxed) as u64 <= source.size() + (1 << 20));
+    }
 }
 
 #[test]

@@ -1,12 +1,11 @@
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::Ordering;
 
 use zt_image::zt_core::{
-    Axis, Context, DType, ErrorKind, Format, Integrity, ReadAt, Result, Source, Tensor, Value,
+    Axis, Context, DType, ErrorKind, Format, Integrity, Source, Tensor, Value,
 };
 use zt_image::{Color, Tiff, Transform};
 
-use crate::fixtures::{assert_same, decode, encode, fixture, open};
+use crate::fixtures::{assert_same, counted, decode, encode, fixture, open};
 
 pub(crate) fn tiff(name: &str) -> Vec<u8> {
     fixture(&format!("tiff/{name}.tif"))
@@ -34,20 +33,6 @@ fn with_field(mut file: Vec<u8>, tag: u16, value: u32) -> Vec<u8> {
     let field = fields.iter_mut().find(|field| field[..2] == tag.to_le_bytes()).unwrap();
     field[8..].copy_from_slice(&value.to_le_bytes());
     file
-}
-
-struct Counted(Vec<u8>, Arc<AtomicUsize>);
-
-impl ReadAt for Counted {
-    fn size(&self) -> u64 {
-        self.0.len() as u64
-    }
-
-    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> Result<()> {
-        self.1.fetch_add(buffer.len(), Ordering::Relaxed);
-        buffer.copy_from_slice(&self.0[offset as usize..][..buffer.len()]);
-        Ok(())
-    }
 }
 
 #[test]
@@ -83,8 +68,7 @@ fn threads_change_neither_the_file_nor_the_array() {
 fn opening_and_selecting_read_only_what_they_need() {
     for shape in [&[2048, 1024][..], &[8, 256, 1024, 1]] {
         let file = encode(&Tiff::new().level(1), noise(DType::U8, shape)).unwrap();
-        let (size, read) = (file.len(), Arc::new(AtomicUsize::new(0)));
-        let source = Source::from_reader(Counted(file, read.clone()));
+        let (size, (source, read)) = (file.len(), counted(file));
         let archive = Tiff::new().open(&source, &Context::new()).unwrap();
         assert!(read.load(Ordering::Relaxed) < 2000);
         archive.primary().unwrap().select("5:6").unwrap().read().unwrap();
