@@ -15,7 +15,7 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -26,6 +26,8 @@ from peers.rows import ROWS
 OURS = "zt"
 FLOOR = "the limit"
 TURN_SECONDS = 0.1
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -61,6 +63,13 @@ class Outcome:
 def memory(key: str) -> int:
     line = next(line for line in Path("/proc/self/status").read_text().splitlines() if line.startswith(key))
     return int(line.split()[1]) * 1024
+
+
+def added_memory(work: Callable[[], T]) -> tuple[T, int]:
+    """What `work` returns, and the most that it added to the resident set."""
+    Path("/proc/self/clear_refs").write_text("5")
+    before = memory("VmRSS")
+    return work(), max(memory("VmHWM") - before, 0)
 
 
 def shared_out_memory(process: int) -> int:
@@ -131,10 +140,7 @@ class Runner:
     def examine(self) -> Measurement:
         """Warms up, then runs once more for the memory and the result."""
         discard(self.once()[1])
-        Path("/proc/self/clear_refs").write_text("5")
-        before = memory("VmRSS")
-        seconds, result = self.once()
-        peak = max(memory("VmHWM") - before, 0)
+        (seconds, result), peak = added_memory(self.once)
         if self.row.has_workers:
             peak = peak_with_workers(self.once)
         size = (
