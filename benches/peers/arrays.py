@@ -47,8 +47,11 @@ def bare_read(path: str) -> object:
     """Into whole pages: some processors copy three times slower to a place just past the start of one."""
     size = Path(path).stat().st_size
     room = np.empty(size + mmap.PAGESIZE, "u1")
+    rest = room[-room.ctypes.data % mmap.PAGESIZE :][:size].data
     with open(path, "rb", buffering=0) as file:
-        file.readinto(room[-room.ctypes.data % mmap.PAGESIZE :][:size].data)
+        # Linux reads less than 2 GiB in one call.
+        while count := file.readinto(rest):
+            rest = rest[count:]
     return room
 
 
