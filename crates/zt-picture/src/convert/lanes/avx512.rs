@@ -15,6 +15,9 @@ use super::taps::{HALF, Rows, Taps, WEIGHT_BITS};
 const BYTES: usize = 64;
 const SUMS: usize = 16;
 
+/// Past so many fours of rows, the processor no longer fetches ahead along each by itself.
+const FOLLOWED_FOURS: usize = 8;
+
 /// With it added, the bytes of a weight are its digits plus 128.
 const DIGIT_BIAS: i32 = 0x80_8080;
 
@@ -130,6 +133,13 @@ fn down(source: Rows<'_>, taps: &Taps, first: usize, target: &mut [u8]) {
         for x in (0..row.len()).step_by(BYTES) {
             let four = |index: usize| {
                 let (rows, [low, middle, high]) = &fours[index];
+                if fours.len() > FOLLOWED_FOURS {
+                    for row in rows {
+                        _mm_prefetch::<_MM_HINT_T1>(
+                            row.as_ptr().wrapping_add(x + 2 * BYTES).cast(),
+                        );
+                    }
+                }
                 let [a, b] = [load(&rows[0][x..]), load(&rows[1][x..])];
                 let [c, d] = [load(&rows[2][x..]), load(&rows[3][x..])];
                 let left = (_mm512_unpacklo_epi8(a, b), _mm512_unpacklo_epi8(c, d));
